@@ -1,0 +1,40 @@
+"""Survival prediction with DeepSurv and the 4Dsurvival autoencoder."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `survcore --help` needn't wait for torch.
+_PUBLIC = {
+    "CohortSpec": "data.spec",
+    "DeepSurv": "models.deepsurv",
+    "InputError": "errors",
+    "PenalizedCox": "models.cox",
+    "Plan": "runs.plan",
+    "SurvivalAutoencoder": "models.autoencoder",
+    "TunedCategorical": "models.tuning",
+    "TunedFloat": "models.tuning",
+    "TunedInt": "models.tuning",
+    "TunedTopology": "models.tuning",
+    "Validation": "evaluation.schemes",
+    "assess": "evaluation.assessment",
+    "breslow": "stats.breslow",
+    "concordance": "stats.concordance",
+    "cox_loss": "stats.cox_loss",
+    "load_model": "export.model_file",
+    "read_table": "data.reading",
+    "run": "runs.workflow",
+    "save_model": "export.model_file",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'survcore' has no attribute {name!r}")
+    return getattr(import_module(f"survcore.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

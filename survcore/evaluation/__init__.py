@@ -1,0 +1,1 @@
+"""How well predictions hold on patients that a model never saw."""

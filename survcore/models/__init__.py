@@ -1,0 +1,1 @@
+"""The networks, the Cox model and the loop that trains them."""

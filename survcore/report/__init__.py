@@ -1,0 +1,1 @@
+"""A result written up for readers."""

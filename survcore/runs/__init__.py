@@ -1,0 +1,1 @@
+"""Plans, the workflow, results, and the store and jobs that keep them."""

@@ -1,0 +1,1 @@
+"""Survival statistics that know no model."""
