@@ -1,0 +1,7 @@
+"""The one parallel layer: trials, folds, resamples and sweep cells, on local processes or a Dask cluster."""
+
+from survcore.parallel.helpers import cores, warm_up
+from survcore.parallel.tasks import run_tasks, using
+from survcore.parallel.threads import single_threaded
+
+__all__ = ["cores", "run_tasks", "single_threaded", "using", "warm_up"]

@@ -1,0 +1,213 @@
+"""Reusable local processes that take tasks whenever they are started and free."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cloudpickle
+import loky
+from loky.backend.process import LokyProcess
+
+from survcore.parallel.batch import Batch, Task, perform
+from survcore.parallel.threads import ONE_THREAD
+
+# A helper needs several times the shared data to work in, so large data gets few helpers, or none.
+COPIED_BYTES = 256 * 2**20
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, a container's limit included."""
+    return int(loky.cpu_count())
+
+
+def _exit_with_parent(lifeline: Connection) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(0)
+
+
+def _answer(connection: Connection, lifeline: Connection) -> None:
+    """A helper's whole life: call each function that arrives, on state that it keeps between them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+    state: dict[str, Any] = {}
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send_bytes(_reply(connection.recv_bytes(), state))
+
+
+def _reply(request: bytes, state: dict[str, Any]) -> bytes:
+    try:
+        function, arguments = pickle.loads(request)
+        return bytes(cloudpickle.dumps((function(state, *arguments), None)))
+    except Exception as error:
+        error.add_note("In a helper process:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        return bytes(cloudpickle.dumps((None, error)))
+
+
+def _request(function: Callable[..., Any], *arguments: Any) -> bytes:
+    return bytes(cloudpickle.dumps((function, arguments)))
+
+
+def _load(state: dict[str, Any], task: Task, shared: Any) -> None:
+    state.update(task=task, shared=shared)
+
+
+def _perform(state: dict[str, Any], item: Any, checkpoint: Any) -> Any:
+    return perform(state["task"], state["shared"], item, checkpoint)
+
+
+def _prepare(state: dict[str, Any], prepare: Callable[[], object]) -> None:
+    perform(lambda *_: prepare(), None, None, None)
+
+
+class _HelperLost(Exception):
+    pass
+
+
+@dataclass
+class _Offer:
+    batch: Batch
+    load: bytes
+    places: int
+
+
+class _Helper:
+    """A process, and the thread that feeds it."""
+
+    def __init__(self, prepare: Callable[[], object] | None) -> None:
+        self._connection, their_end = multiprocessing.Pipe()
+        their_lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
+        # Unlike multiprocessing's, loky's processes don't run the caller's script again.
+        self.process = LokyProcess(target=_answer, args=(their_end, their_lifeline), daemon=True, env=ONE_THREAD)
+        self.process.start()
+        their_end.close()
+        their_lifeline.close()
+        self.working_on: Batch | None = None
+        self.started = threading.Event()
+        threading.Thread(target=self._feed, args=(prepare,), daemon=True).start()
+
+    def _ask(self, request: bytes) -> Any:
+        try:
+            self._connection.send_bytes(request)
+            reply = self._connection.recv_bytes()
+        except (EOFError, OSError) as error:
+            raise _HelperLost from error
+        value, failure = pickle.loads(reply)
+        if failure:
+            raise failure
+        return value
+
+    def _feed(self, prepare: Callable[[], object] | None) -> None:
+        try:
+            self._ask(_request(_prepare, prepare) if prepare else _request(dict.clear))
+            self.started.set()
+            while True:
+                self._serve(_next_offer())
+                self._ask(_request(dict.clear))
+        except _HelperLost:
+            pass
+        finally:
+            self.dismiss()
+
+    def _serve(self, offer: _Offer) -> None:
+        batch = offer.batch
+        try:
+            # Loading imports the task's module, so nothing is claimed until it is done.
+            self._ask(offer.load)
+        except (ImportError, AttributeError):
+            return  # Code that only the caller can import runs there.
+        except _HelperLost:
+            raise
+        except Exception as error:
+            batch.close(error)
+        while (index := batch.claim()) is not None:
+            self.working_on = batch
+            try:
+                value = self._ask(_request(_perform, batch.items[index], batch.checkpoint_of(index)))
+                self.working_on = None
+                batch.finish(index, value)
+            except _HelperLost:
+                batch.hand_back(index)
+                raise
+            except Exception as error:
+                self.working_on = None
+                batch.close(error)
+
+    def dismiss(self) -> None:
+        with _changed:
+            if self in _helpers:
+                _helpers.remove(self)
+                self.process.terminate()
+        self.started.set()
+
+
+_helpers: list[_Helper] = []
+_offers: list[_Offer] = []
+_changed = threading.Condition()
+# A forked child must not talk to its parent's helpers.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.clear)
+
+
+def _next_offer() -> _Offer:
+    """The oldest call that has room: its tasks tend to be the longest, and the caller is busy with the newest."""
+    with _changed:
+        while not (offer := next((each for each in _offers if each.places and each.batch.waiting), None)):
+            _changed.wait()
+        offer.places -= 1
+        return offer
+
+
+def _hire(count: int, prepare: Callable[[], object] | None = None) -> list[_Helper]:
+    with _changed:
+        _helpers.extend([_Helper(prepare) for _ in range(count - len(_helpers))])
+        return list(_helpers)
+
+
+def helpers_for(workers: int | None) -> int:
+    """None by default inside another pool's worker, as that pool already fills the cores."""
+    if multiprocessing.current_process().daemon:
+        return 0
+    return (workers or (1 if multiprocessing.parent_process() else cores())) - 1
+
+
+def warm_up(prepare: Callable[[], object] | None = None, workers: int | None = None, wait: bool = False) -> None:
+    """Start the helpers ahead of need; each new one first calls `prepare`, to import what tasks will use."""
+    for helper in _hire(helpers_for(workers), prepare):
+        if wait:
+            helper.started.wait()
+
+
+def _size(shared: Any) -> int:
+    """Bytes in a copy, found without copying its arrays."""
+    arrays: list[pickle.PickleBuffer] = []
+    rest = cloudpickle.dumps(shared, protocol=5, buffer_callback=arrays.append)
+    return len(rest) + sum(memoryview(array).nbytes for array in arrays)
+
+
+def offer(batch: Batch, task: Task, shared: Any, helpers: int) -> None:
+    if places := min(helpers, len(batch.waiting), COPIED_BYTES // _size(shared)):
+        _hire(places)
+        load = _request(_load, task, shared)
+        with _changed:
+            _offers.append(_Offer(batch, load, places))
+            _changed.notify_all()
+
+
+def withdraw(batch: Batch) -> None:
+    """Forget a closed batch, and stop the helpers that are still working on it."""
+    with _changed:
+        _offers[:] = [each for each in _offers if each.batch is not batch]
+        for helper in [each for each in _helpers if each.working_on is batch]:
+            helper.dismiss()

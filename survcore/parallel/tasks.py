@@ -1,0 +1,76 @@
+"""Run independent tasks, with results that don't depend on where they ran."""
+
+import shutil
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from survcore.errors import InputError
+from survcore.files import private_folder
+from survcore.parallel import cluster as dask
+from survcore.parallel import helpers
+from survcore.parallel.batch import Batch, Task, current_scope, entered, perform
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+@contextmanager
+def using(workers: int | None = None, cluster: str | None = None, checkpoint: Path | None = None) -> Iterator[None]:
+    """Choose where the tasks inside this block run; what isn't given stays as it was.
+
+    `workers` counts the calling process. `cluster` is a Dask scheduler's address. `checkpoint` is a folder for this
+    work alone, in which finished tasks are remembered: if the block is killed or fails, the same block goes on from
+    there. The folder holds pickles, so nobody else may write to it. It is removed when the block ends well.
+    """
+    scope = current_scope.get()
+    with ExitStack() as stack:
+        if workers is not None:
+            scope = replace(scope, workers=_checked(workers))
+        if cluster:
+            scope = replace(scope, cluster=stack.enter_context(dask.connected(cluster)))
+        if checkpoint:
+            scope = replace(scope, checkpoint=private_folder(checkpoint), calls=count())
+        with entered(scope):
+            yield
+    if checkpoint:
+        shutil.rmtree(checkpoint)
+
+
+def _checked(workers: int) -> int:
+    if workers < 1:
+        raise InputError(f"The number of workers must be 1 or more, not {workers}.")
+    return workers
+
+
+def run_tasks(
+    task: Callable[[Shared, Item], Value], shared: Shared, items: Iterable[Item], workers: int | None = None
+) -> Generator[tuple[int, Value], None, None]:
+    """Yield `(index, task(shared, item))` for each item, in order of completion.
+
+    Other processes start at once, and the caller joins in while it iterates. Each task runs on one thread, must leave
+    `shared` unchanged, and runs any tasks of its own in turn. An error, or closing the iterator, stops the rest.
+    """
+    results = _results(task, shared, list(items), None if workers is None else _checked(workers))
+    next(results)
+    return results
+
+
+def _results(task: Task, shared: Any, items: list[Any], workers: int | None) -> Generator[Any, None, None]:
+    scope = current_scope.get()
+    batch = Batch(items, scope.checkpoint and scope.checkpoint / f"call-{next(scope.calls)}-of-{len(items)}")
+    with ExitStack() as cleanup:
+        if batch.waiting and not scope.inside_task:
+            if scope.cluster:
+                cleanup.callback(dask.submit(batch, task, shared, scope.cluster))
+            elif wanted := helpers.helpers_for(workers or scope.workers):
+                helpers.offer(batch, task, shared, wanted)
+                cleanup.callback(helpers.withdraw, batch)
+        cleanup.callback(batch.close)
+        yield None  # Taken by run_tasks, so that the work starts, and is cleaned up, even if nobody iterates.
+        for _ in items:
+            yield batch.next_result(lambda index: perform(task, shared, items[index], batch.checkpoint_of(index)))
