@@ -1,0 +1,136 @@
+"""Which patients train a model and which judge it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from survcore.arrays import Bools, Ints
+from survcore.errors import InputError
+from survcore.stats.folds import assign_folds
+
+if TYPE_CHECKING:
+    from survcore.data.cohort import Cohort
+
+Scheme = Literal["auto", "cv", "holdout", "column", "bootstrap", "none"]
+
+LARGE_COHORT = 20_000
+MOST_COLUMN_VALUES = 30
+# Below this, a fifth of a large cohort still judges a model too roughly.
+_EVENTS_FOR_HOLDOUT = 1000
+
+
+class Validation(BaseModel):
+    """How held-out figures are obtained.
+
+    A split by `column` holds out each of its values in turn, or all of `test_values` at once. `repeat_search` runs a
+    search again inside each bootstrap resample.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    scheme: Scheme = "auto"
+    folds: int = Field(5, ge=2, le=100)
+    test_fraction: float = Field(0.2, gt=0, lt=1)
+    column: str | None = None
+    test_values: tuple[str, ...] = ()
+    resamples: int = Field(100, ge=2, le=2000)
+    repeat_search: bool = False
+
+    def resolved(self, cohort: Cohort) -> Self:
+        """With "auto" replaced: a split by the column if one is named, else by the size of the cohort."""
+        if self.scheme != "auto":
+            return self
+        large = len(cohort) > LARGE_COHORT and cohort.outcome.events >= _EVENTS_FOR_HOLDOUT
+        return self.model_copy(update={"scheme": "column" if self.column else "holdout" if large else "cv"})
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row numbers; those of `train` repeat in a bootstrap resample."""
+
+    train: Ints
+    test: Ints
+    label: str
+
+
+def make_splits(cohort: Cohort, validation: Validation, seed: int) -> list[Split]:
+    """The splits of a scheme. No group of identical rows is ever on both sides of one."""
+    validation, rng = validation.resolved(cohort), np.random.default_rng(seed)
+    event, groups = cohort.outcome.event, np.unique(cohort.groups, return_inverse=True)[1]
+    if validation.scheme == "none":
+        return []
+    if validation.scheme == "bootstrap":
+        splits = [_resample(event, groups, rng, f"resample {number + 1}") for number in range(validation.resamples)]
+    else:
+        if validation.scheme == "cv":
+            fold = assign_folds(event, groups, validation.folds, rng)
+            tests = {f"fold {number + 1}": fold == number for number in range(validation.folds)}
+        elif validation.scheme == "holdout":
+            tests = {"held-out set": _share(event, groups, validation.test_fraction, rng)}
+        else:
+            tests = _by_column(cohort, validation)
+        splits = [
+            Split(np.flatnonzero(~np.isin(groups, groups[test])), np.flatnonzero(test), label)
+            for label, test in tests.items()
+        ]
+    splits = [split for split in splits if len(split.test)]
+    if not splits:
+        raise InputError(f"{len(cohort)} patients are too few to hold any out. Add patients, or choose no validation.")
+    for split in splits:
+        if not event[split.train].any():
+            raise InputError(
+                f"With {split.label} set aside, no event is left to learn from: the cohort has "
+                f"{cohort.outcome.events} in all. Choose another validation scheme, or add patients."
+            )
+    return splits
+
+
+def _strata(event: Bools, groups: Ints) -> list[Ints]:
+    """The groups with an event, and those without."""
+    has_event = np.bincount(groups, event) > 0
+    return [np.flatnonzero(has_event), np.flatnonzero(~has_event)]
+
+
+def _share(event: Bools, groups: Ints, fraction: float, rng: np.random.Generator) -> Bools:
+    chosen = [rng.permutation(stratum)[: round(fraction * len(stratum))] for stratum in _strata(event, groups)]
+    return np.isin(groups, np.concatenate(chosen))
+
+
+def _resample(event: Bools, groups: Ints, rng: np.random.Generator, label: str) -> Split:
+    drawn = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in _strata(event, groups)])
+    copies = np.bincount(drawn, minlength=groups.max() + 1)[groups]
+    return Split(np.repeat(np.arange(len(groups)), copies), np.flatnonzero(copies == 0), label)
+
+
+def column_values(cohort: Cohort, column: str | None) -> dict[str, Bools]:
+    """The rows that hold each value of a column, by the value's text. Rows where it is missing are in none."""
+    if column not in cohort.columns:
+        names = ", ".join(map(str, cohort.columns.columns[:12]))
+        raise InputError(f"A split by column needs one of the table's columns, not {column!r}. They include: {names}.")
+    codes, values = cohort.columns[column].factorize(sort=True)
+    if not 2 <= len(values) <= 200:
+        raise InputError(
+            f"Column {column!r} can't split the patients, as its number of different values is {len(values):,}. "
+            "Choose one such as the hospital or the year."
+        )
+    names = [f"{value:.10g}" if isinstance(value, float) else str(value) for value in values]
+    return {name: codes == code for code, name in enumerate(names)}
+
+
+def _by_column(cohort: Cohort, validation: Validation) -> dict[str, Bools]:
+    column, chosen = validation.column, validation.test_values
+    rows = column_values(cohort, column)
+    if unknown := [value for value in chosen if value not in rows]:
+        raise InputError(f"Column {column!r} has no value {unknown[0]!r}. Choose from: {', '.join(list(rows)[:30])}.")
+    if chosen:
+        return {f"{column} = {', '.join(chosen)}": np.logical_or.reduce([rows[value] for value in chosen])}
+    if len(rows) > MOST_COLUMN_VALUES:
+        raise InputError(
+            f"Column {column!r} has {len(rows)} values, and at most {MOST_COLUMN_VALUES} can be held out in turn. "
+            "Name the values to hold out, or choose another column."
+        )
+    return {f"{column} = {value}": test for value, test in rows.items()}

@@ -1,0 +1,216 @@
+"""A figure as plain data. Plotly draws it on screen, matplotlib for print, and its numbers export as a table."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from survcore.arrays import Floats, Ints
+
+MAX_CURVE_POINTS = 500
+MAX_SCATTER_POINTS = 5000
+
+# Okabe and Ito's colours, which stay apart under colour blindness; further layers differ by dashes and symbols.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+Colour = int | Literal["grey"] | None
+"""A place in the palette, or grey for context. None takes the layer's place among those of its kind."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With `categories`, position i on the axis is labelled categories[i]; a y axis then reads downwards."""
+
+    label: str = ""
+    limits: tuple[float, float] | None = None
+    _: KW_ONLY
+    percent: bool = False
+    log: bool = False
+    ticks: Sequence[float] = ()
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Values at (x, y), with an interval from `low` to `high`. A layer without a name stays out of the legend."""
+
+    name: str
+    x: Floats
+    y: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+    _: KW_ONLY
+    colour: Colour = None
+
+    def columns(self) -> dict[str, object]:
+        return {"x": self.x, "y": self.y, "low": self.low, "high": self.high}
+
+    def thinned(self, most: int) -> Self:
+        """At most `most` evenly spaced entries, the first and last included."""
+        if len(self.x) <= most:
+            return self
+        keep = np.linspace(0, len(self.x) - 1, most).round().astype(int)
+        arrays = {name: values for name, values in vars(self).items() if np.ndim(values) == 1}
+        return replace(self, **{name: np.asarray(values)[keep] for name, values in arrays.items()})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Curve(Layer):
+    """A line with its band. A step holds each value until the next x."""
+
+    step: bool = False
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Points(Layer):
+    """Markers with error bars. `values` colours them on a scale named `scale`; `ids` lets them be selected."""
+
+    ids: Sequence[str] | None = None
+    values: Floats | None = None
+    scale: str = ""
+
+    def columns(self) -> dict[str, object]:
+        return super().columns() | {"id": self.ids, "value": self.values}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bars(Layer):
+    """Bars from zero, with error bars."""
+
+    width: float = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Filled outlines of one colour, as an array of shape (shapes, corners, 2)."""
+
+    name: str
+    outlines: Floats
+    colour: Colour = None
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """`values[row, column]`, NaN where empty, on a scale named `scale`.
+
+    Cells lie at the axes' categories, where they show their value and are selected as "row,column", or at `x` and `y`.
+    """
+
+    values: Floats
+    scale: str
+    x: Floats | None = None
+    y: Floats | None = None
+    marked: tuple[int, int] | None = None
+
+    def centres(self) -> tuple[Floats, Floats]:
+        rows, columns = (np.arange(size, dtype=float) for size in self.values.shape)
+        return (columns if self.x is None else self.x), (rows if self.y is None else self.y)
+
+    def outline(self) -> tuple[Floats, Floats]:
+        """The corners of the marked cell, as x and y."""
+        row, column = self.marked or (np.nan, np.nan)
+        return column + 0.48 * np.array([-1, 1, 1, -1, -1]), row + 0.48 * np.array([-1, -1, 1, 1, -1])
+
+    def labels(self) -> list[tuple[int, int, str, str]]:
+        """Row, column, text and a legible ink for each filled cell of a map small enough to label."""
+        filled = np.isfinite(self.values)
+        if self.values.size > 144 or not filled.any():
+            return []
+        middle = (self.values[filled].min() + self.values[filled].max()) / 2
+        return [
+            (int(row), int(column), f"{value:#.3g}", "black" if value >= middle else "white")
+            for (row, column), value in zip(np.argwhere(filled), self.values[filled], strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A dotted line where `axis` equals `value`."""
+
+    axis: Literal["x", "y"]
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class AtRisk:
+    """The numbers still followed at `times`, one row for each curve, in the curves' order."""
+
+    times: Floats
+    counts: dict[str, Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """All text is plain, and drawn as typed. Error bars run along x where the y axis holds categories.
+
+    `note` is a finding, such as a p-value, that stays with the exported picture; `help` says how to read it.
+    """
+
+    title: str
+    help: str
+    x: Axis = field(default_factory=Axis)
+    y: Axis = field(default_factory=Axis)
+    _: KW_ONLY
+    curves: Sequence[Curve] = ()
+    points: Sequence[Points] = ()
+    bars: Sequence[Bars] = ()
+    shapes: Sequence[Shapes] = ()
+    heat_map: HeatMap | None = None
+    references: Sequence[Reference] = ()
+    at_risk: AtRisk | None = None
+    note: str = ""
+
+    @property
+    def horizontal(self) -> bool:
+        return len(self.y.categories) > 0
+
+    def table(self) -> pd.DataFrame:
+        """Every number behind the figure, unthinned, one row a mark."""
+        layers = (*self.curves, *self.points, *self.bars)
+        parts = [(layer.name, layer.columns()) for layer in layers]
+        parts += [(shapes.name, {"value": [len(shapes.outlines)]}) for shapes in self.shapes]
+        if self.heat_map:
+            x, y = np.meshgrid(*self.heat_map.centres())
+            parts.append((self.heat_map.scale, {"x": x.ravel(), "y": y.ravel(), "value": self.heat_map.values.ravel()}))
+        if self.at_risk:
+            times = self.at_risk.times
+            parts += [(f"At risk: {name}", {"x": times, "value": row}) for name, row in self.at_risk.counts.items()]
+        frames = [
+            pd.DataFrame({"series": name} | {key: values for key, values in columns.items() if values is not None})
+            for name, columns in parts
+        ]
+        table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"series": []})
+        for key, axis in (("x", self.x), ("y", self.y)):
+            if len(axis.categories) and key in table:
+                table[key] = table[key].round().map(dict(enumerate(axis.categories)))
+        return table.rename(columns={"x": self.x.label or "x", "y": self.y.label or "y"})
+
+
+def style(colour: Colour, place: int) -> tuple[str, int]:
+    """A layer's colour, and how often the palette has been gone through before it."""
+    if colour == "grey":
+        return "#8A8F98", 0
+    lap, index = divmod(place if colour is None else colour, len(PALETTE))
+    return PALETTE[index], lap
+
+
+def brief(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def pictogram(risk: float, title: str, help: str, affected: str, spared: str) -> Figure:
+    """A hundred people, of whom the share `risk` are coloured. Each legend entry is a count, then the given words."""
+    angles = np.linspace(-np.pi / 2, 3 * np.pi / 2, 13)
+    head = np.column_stack([0.16 * np.cos(angles), 0.27 + 0.16 * np.sin(angles)])
+    side = np.array([(0, 0.08), (0.17, 0.08), (0.26, 0), (0.26, -0.2), (0.15, -0.2), (0.13, -0.44)])
+    person = np.vstack([head, side, side[::-1] * (-1, 1)])
+    rows, columns = np.divmod(np.arange(100), 10)
+    people = person + np.column_stack([0.8 * columns, -rows])[:, None]
+    count = round(100 * risk)
+    shapes = [
+        Shapes(f"{count} {affected}", people[:count], 1),
+        Shapes(f"{100 - count} {spared}", people[count:], "grey"),
+    ]
+    return Figure(title, help, shapes=shapes)
