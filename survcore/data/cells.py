@@ -1,0 +1,141 @@
+"""From a column of raw text to numbers or tidy text. The work is done in Arrow, on distinct values where it can be."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from survcore.arrays import Bools, Floats
+from survcore.data.messages import Question, quoted, quoted_list
+from survcore.data.names import names_an_id
+
+# "None" is absent on purpose: it is often a real level.
+MISSING = frozenset(
+    "|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|null|(null)|\\n|missing|unknown|unk|not available|not applicable"
+    "|not reported|not recorded|not known|not evaluated|not done|blank(s)|(blank)|[not available]|[not applicable]"
+    "|[unknown]|[discrepancy]|[not evaluated]|[not reported]|[pending]|#null!|#n/a|#nv|#div/0!|#value!|#ref!|#num!"
+    "|#name?".split("|")
+)
+PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
+LIMIT_OR_CURRENCY = r"[<>≤≥=~$€£ ]*"
+UNIT = r" ?[^\d.,]{0,12}"
+_CODE = r"^(0\d+|\d{16,})$"  # leading zeros, or more digits than a float holds
+
+
+def _written_with(mark: str, thousands: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+)"
+    return rf"^{LIMIT_OR_CURRENCY}[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?{UNIT}$"
+
+
+_POINT, _COMMA = _written_with(".", ","), _written_with(",", ".")
+
+
+def matches(text: pa.Array, pattern: str) -> Bools:
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
+
+
+def decimal_mark(cells: Iterable[str], separator: str | None) -> str | None:
+    """The mark that a sample of cells uses, or None if cells like 1.234 could be read either way."""
+    text = pa.array([cell.strip() for cell in cells], pa.string())
+    point, comma = matches(text, _POINT), matches(text, _COMMA)
+    if (point & ~comma).any() or (comma & ~point).any():
+        return "," if (comma & ~point).sum() > (point & ~comma).sum() else "."
+    undecided = separator == ";" or (separator != "," and (point & matches(text, ",")).any())
+    return None if undecided else "."
+
+
+@dataclass(frozen=True)
+class CellReader:
+    """Types each column: float64 if every cell is a number or missing, otherwise categories of tidied text."""
+
+    decimal: str | None = "."
+    decimal_is_given: bool = False
+    also_missing: tuple[str, ...] = ()
+
+    def read(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
+        numbers = self._clean_numbers(name, text)
+        if numbers is not None:
+            return self.without_codes(numbers)
+        encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
+        codes, distinct = np.asarray(encoded.indices), self._tidied(encoded.dictionary)
+        if not names_an_id(name):
+            distinct = self._with_decimal_points(name, distinct)
+        if (numbers := _as_floats(name, distinct)) is not None:
+            return self.without_codes(numbers)[codes]
+        merged = pc.dictionary_encode(distinct)
+        levels = pd.Index(merged.dictionary.to_numpy(zero_copy_only=False), dtype=object)
+        return pd.Categorical.from_codes(np.asarray(merged.indices.fill_null(-1))[codes], levels, validate=False)
+
+    def without_codes(self, numbers: Floats) -> Floats:
+        """Blank the numbers, such as 999, that the user says mean missing."""
+        codes = [float(code) for code in self.also_missing if re.fullmatch(PLAIN_NUMBER, code)]
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+
+    @cached_property
+    def _missing(self) -> pa.Array:
+        return pa.array(sorted(MISSING | {code.strip().lower() for code in self.also_missing}))
+
+    def _clean_numbers(self, name: str, text: pa.ChunkedArray) -> Floats | None:
+        """The quick way, for the usual column of plain numbers."""
+        if self.decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        if self.decimal == ",":
+            text = pc.replace_substring(text, ",", ".")
+        if len(text) > 2000 and self._clean_numbers(name, text[:200]) is None:  # a failing cast is slow
+            return None
+        numbers = _as_floats(name, text)
+        return numbers if numbers is not None else _as_floats(name, self._blanked(text))
+
+    def _blanked(self, text: pa.Array) -> pa.Array:
+        return pc.if_else(pc.is_in(pc.ascii_lower(text), self._missing), None, text)
+
+    def _tidied(self, text: pa.Array) -> pa.Array:
+        if not pc.all(pc.string_is_ascii(text)).as_py():
+            text = pc.replace_substring_regex(text, r"[\x{200b}\x{feff}]", "")
+            text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+        text = pc.replace_substring_regex(text, r"[\x00-\x20]{2,}|[\x00-\x1f]", " ")
+        text = pc.replace_substring_regex(text, r'^="(.*)"$', r"\1")  # how exports shield 007 from Excel
+        return self._blanked(pc.utf8_trim_whitespace(text))
+
+    def _with_decimal_points(self, name: str, text: pa.Array) -> pa.Array:
+        """Rewrite 1.234,5 and 1,234.5 as 1234.5."""
+        marked = matches(text, r"\d[.,'’ ]\d|^[+-]?,\d")
+        if not marked.any():
+            return text
+        point, comma = marked & matches(text, _POINT), marked & matches(text, _COMMA)
+        marks = {self.decimal} - {None}
+        if not self.decimal_is_given:
+            marks |= {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+        if len(marks) != 1 and (either := point & comma & matches(text, "[.,]")).any():
+            raise Question(
+                f"Column {quoted(name)} has numbers such as {quoted_list(text.filter(either)[:3].to_pylist())}, where "
+                "the mark could be a decimal mark or a thousands separator.",
+                "decimal",
+                {".": "1.234 is a little over one", ",": "1,234 is a little over one"},
+            )
+        if self.decimal == "." and len(text) <= 10:  # "1,2" among a few levels is a list of ticked boxes
+            comma = comma & point
+        comma = comma & (~point | (marks == {","}))
+        for rows, thousands in ((point & ~comma, ","), (comma, ".")):
+            if rows.any():
+                plain = pc.replace_substring_regex(text, rf"[{thousands} '’](\d{{3}})", r"\1")
+                text = pc.if_else(rows, pc.replace_substring(plain, ",", "."), text)
+        return text
+
+
+def _as_floats(name: str, text: pa.Array) -> Floats | None:
+    """None unless every cell is a finite number that loses nothing by becoming one."""
+    try:
+        numbers: Floats = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    if np.isinf(numbers).any():
+        return None
+    if (numbers % 1 > 0).any():
+        return None if names_an_id(name) else numbers
+    return None if matches(text, _CODE).any() else numbers

@@ -1,0 +1,110 @@
+"""Every decision that turns a file into a cohort. These travel in plans and model files, so they hold no patients."""
+
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from survcore.errors import InputError
+
+Kind = Literal["number", "category", "id", "date", "text"]
+DateOrder = Literal["day_first", "month_first"]
+StrayText = Literal["number", "missing", "leave_out"]
+
+DAYS_PER_UNIT = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+
+
+class _Choices(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        try:
+            return type(self)(**{**dict(self), **changes})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{str(first['loc'][0]).replace('_', ' ').capitalize()}: {first['msg']}.") from error
+
+
+class ReadOptions(_Choices):
+    """Overrules what the reader would detect; None means detect it."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = Field(None, pattern=r"^[\t !#-/:-@^_|~]$")
+    decimal: Literal[".", ","] | None = None
+    header_row: int | None = Field(None, ge=1)
+    missing: tuple[str, ...] = ()  # further spellings of "missing", such as 999
+    repeated_names: Literal["number", "first"] | None = None
+    keep_last_rows: bool = False  # even those that look like totals or notes
+
+
+class CohortSpec(_Choices):
+    """Which columns mean what. Whatever is left as None is proposed, and `Cohort.spec` has it filled in."""
+
+    reading: ReadOptions = ReadOptions()
+
+    time: str  # a duration or, with `start`, the date on which follow-up ended
+    time_fallbacks: tuple[str, ...] = ()  # used, in order, where `time` is empty
+    time_unit: str = ""
+    start: str | None = None
+    study_end: date | None = None
+    date_order: DateOrder | None = None
+
+    event: str
+    event_values: tuple[str, ...] | None = None
+    event_if_filled: bool = False
+    censored_values: tuple[str, ...] | None = None  # once known, any status in neither list is an error
+    competing: tuple[str, ...] | None = None  # censored statuses that prevent the event, such as transplant
+    competing_name: str = ""
+
+    id: str | None = None  # "" says that every row is a different patient
+    join_id: str | None = None
+    join_reading: ReadOptions = ReadOptions()
+
+    predictors: tuple[str, ...] | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    types: dict[str, Kind] = {}
+    stray_text: StrayText | None = None  # what to do with cells like "<5" among numbers
+
+    accept_dropped: bool = False
+    followed_from_zero: bool = False
+
+    @field_validator("time_unit", mode="before")
+    @classmethod
+    def _usual_spelling(cls, unit: str | None) -> str:
+        typed = str(unit or "").strip()
+        short = {"hr": "hour", "wk": "week", "yr": "year"}.get(stem := typed.lower().rstrip("s"), stem)
+        return next((known for known in DAYS_PER_UNIT if short and known.startswith(short) and short != "m"), typed)
+
+    @field_validator("event_values", "censored_values", "competing", mode="before")
+    @classmethod
+    def _as_text(cls, values: Any) -> Any:
+        if values is None:
+            return None
+        return tuple(map(str, values if isinstance(values, list | tuple | set) else [values]))
+
+    @property
+    def time_columns(self) -> tuple[str, ...]:
+        return (self.time, *self.time_fallbacks)
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*([self.start] if self.start else []), *self.time_columns, self.event]))
+
+    @property
+    def time_label(self) -> str:
+        return f"Time ({self.time_unit})" if self.time_unit else "Time"
+
+    @property
+    def caveat(self) -> str:
+        """The words that must follow every risk when a competing status was censored."""
+        if not self.competing:
+            return ""
+        values = " or ".join(value if len(value) > 3 else f"{self.event} “{value}”" for value in self.competing)
+        return f"if {self.competing_name or values} could not occur"
+
+    def with_event(self, event: str, values: tuple[str, ...] | None) -> Self:
+        """Another status column or coding, forgetting what was settled about the old one."""
+        return self.but(event=event, event_values=values, event_if_filled=False, censored_values=None, competing=None)

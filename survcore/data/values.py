@@ -1,0 +1,108 @@
+"""Reading a column of a table as numbers, categories or labels. A column is float64, or categories of text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from survcore.arrays import Bools, Floats, Ints
+from survcore.data.cells import PLAIN_NUMBER, matches
+
+_TRUTH = {"true": "1", "false": "0"}
+_BLOCK_CELLS = 2_000_000
+
+
+def is_number(column: pd.Series) -> bool:
+    return bool(column.dtype == np.float64)
+
+
+def number_columns(frame: pd.DataFrame) -> Bools:
+    return np.asarray(frame.dtypes.to_numpy() == np.dtype(np.float64))
+
+
+def number_blocks(frame: pd.DataFrame, positions: Ints) -> Iterator[tuple[slice, Floats]]:
+    """The columns at `positions` as (rows, columns) arrays, few enough at a time to spare memory."""
+    step = max(1, _BLOCK_CELLS // max(1, len(frame)))
+    for first in range(0, len(positions), step):
+        part = slice(first, first + step)
+        yield part, frame.iloc[:, positions[part]].to_numpy(np.float64)
+
+
+def with_columns(frame: pd.DataFrame, replacements: Mapping[str, Any]) -> pd.DataFrame:
+    """`frame.assign` for existing columns, in one step however many there are."""
+    if not replacements:
+        return frame
+    parts = [frame.drop(columns=list(replacements)), pd.DataFrame(replacements, index=frame.index)]
+    return pd.concat(parts, axis=1, copy=False).reindex(columns=frame.columns, copy=False)
+
+
+def number_text(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def level_key(level: str) -> str:
+    """What two spellings of one category share: "Male" and "male", "01" and "1.0", "TRUE" and "1"."""
+    key = level.casefold().rstrip(".") or level
+    if re.fullmatch(PLAIN_NUMBER, key) and len(key) < 16:
+        return number_text(float(key))
+    if re.fullmatch(r"([a-z])/?\1", key):  # genotypes: AA, Aa and aa differ
+        return level
+    return _TRUTH.get(key, key)
+
+
+def level_order(level: str) -> tuple[float, list[str]]:
+    """Numbers by size, then words, with "T2" before "T10"."""
+    size = float(level) if re.fullmatch(PLAIN_NUMBER, level) else np.inf
+    return size, [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", level.casefold())] + [level]
+
+
+def levels_of(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Each row's code (-1 for missing) and the text of each code."""
+    if is_number(column):
+        codes, distinct = pd.factorize(column.to_numpy())
+        return codes, [number_text(value) for value in distinct.tolist()]
+    return column.array.codes, column.array.categories.tolist()
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """Sorted categories, with the spellings of each merged into the commonest."""
+    codes, levels = levels_of(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    keys = [level_key(level) for level in levels]
+    spelling: dict[str, str] = {}
+    for index in sorted(counts.nonzero()[0], key=lambda index: (-counts[index], levels[index])):
+        spelling.setdefault(keys[index], levels[index])
+    place = {key: rank for rank, key in enumerate(sorted(spelling, key=lambda key: level_order(spelling[key])))}
+    recoded = np.array([*(place.get(key, -1) for key in keys), -1])[codes]
+    merged = pd.Categorical.from_codes(recoded, pd.Index([spelling[key] for key in place], dtype=object))
+    return pd.Series(merged, index=column.index, name=column.name)
+
+
+def as_labels(column: pd.Series) -> Any:
+    """Each cell as text in an object array, with "" for missing."""
+    codes, levels = levels_of(column)
+    return np.array([*levels, ""], dtype=object)[codes]
+
+
+def as_numbers(column: pd.Series, inside_text: bool = False) -> Floats:
+    """NaN where a cell is missing or no number. With `inside_text`, "<5" and "5 kg" count as 5."""
+    if is_number(column):
+        return np.asarray(column)
+    codes, levels = levels_of(column)
+    text = pc.ascii_lower(pa.array([*levels, ""], pa.string()))
+    for word, digit in _TRUTH.items():
+        text = pc.if_else(pc.equal(text, word), digit, text)
+    if inside_text:
+        text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), rf"^\D*?({PLAIN_NUMBER})\D*$", r"\1")
+    numbers = pc.cast(pc.if_else(matches(text, f"^{PLAIN_NUMBER}$"), text, None), pa.float64())
+    values: Floats = numbers.to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)[codes]
+
+
+def stray_cells(column: pd.Series) -> pd.Series:
+    """The filled cells that are not numbers."""
+    return column[column.notna().to_numpy() & np.isnan(as_numbers(column))]
