@@ -1,0 +1,22 @@
+"""The table of predictions that the Predict page and `survcore predict` give."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from survcore.models.fitted import FittedModel
+
+
+def prediction_table(model: FittedModel, frame: pd.DataFrame, times: Mapping[str, float]) -> pd.DataFrame:
+    """One row per row of `frame`: its ID, log-risk, survival at each labelled time, and what was unusual about it."""
+    log_risk = model.predict(frame)
+    survival = model.baseline.survival(log_risk, list(times.values()))
+    columns = {"risk": log_risk} | {
+        f"survival_at_{label}": values for label, values in zip(times, survival.T, strict=True)
+    }
+    table = pd.DataFrame(columns).assign(flags=model.encoder.flags(frame))
+    if model.spec.caveat:
+        table["survival_holds"] = model.spec.caveat
+    if model.spec.id and model.spec.id in frame:
+        table.insert(0, model.spec.id, frame[model.spec.id].to_numpy(), allow_duplicates=True)
+    return table

@@ -1,0 +1,188 @@
+"""The supervised denoising autoencoder of 4Dsurvival (Bello et al. 2019)."""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from survcore.arrays import Floats
+from survcore.models.batches import Batch
+from survcore.models.layers import Dense, DropoutMasks, trace_layers
+from survcore.models.network import Network, Terms
+from survcore.models.neural import NetworkEstimator
+from survcore.models.scaling import row_blocks
+from survcore.models.settings import Setting, dropout, units
+from survcore.models.training_settings import TRAINING_SETTINGS
+from survcore.models.tuning import TunedFloat, TunedInt
+
+# With many columns, the first layer's random start is noise that training never removes.
+_FIRST_LAYER_GAIN = 0.1
+
+
+class AutoencoderNetwork(Network):
+    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
+        super().__init__(members, inputs, settings)
+        hidden, latent = settings["hidden_units"], settings["latent_units"]
+        self.alpha: float = settings["alpha"]
+        self.l1_penalty: float = settings["l1_penalty"]
+        self.hidden = Dense(members, inputs, hidden, "relu", drops=True)
+        self.code = Dense(members, hidden, latent, "relu")
+        self.risk = Dense(members, latent, 1)
+        self.widen = Dense(members, latent, hidden, "relu")
+        self.rebuild = Dense(members, hidden, inputs)
+        self.risk_path = [self.hidden, self.code, self.risk]
+
+    def initialise(self, rng: np.random.Generator) -> None:
+        super().initialise(rng)
+        self.hidden.initialise(rng, _FIRST_LAYER_GAIN)
+
+    def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
+        hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)
+        widen, rebuild = trace_layers([self.widen, self.rebuild], code.after, None)
+        cox, cox_gradient = batch.cox(risk.after[:, 0])
+        error, mean_square = self._error(rebuild.after, batch)
+        cells = np.maximum(batch.real.sum(axis=1, keepdims=True), 1) * error.shape[1]
+        real = batch.tensor(batch.real * 1.0)
+
+        gradient = self.rebuild.backward(rebuild, error.mul_(batch.tensor(2 * self.alpha / cells)))
+        gradient = self.widen.backward(widen, gradient)
+        gradient += self.risk.backward(risk, batch.tensor((1 - self.alpha) * cox_gradient))
+        # The activations are never negative, so the L1 penalty's slope is a constant.
+        gradient = self.code.backward(code, gradient).add_(real, alpha=self.l1_penalty)
+        self.hidden.backward(hidden, gradient, onward=False)
+        activity = float((hidden.after * real).sum()) / self.members
+        return {"cox": cox, "reconstruction": mean_square, "l1": self.l1_penalty * activity}
+
+    def other_terms(self, batch: Batch) -> Terms:
+        return {"reconstruction": self._error(self.decode(self.encode(batch.inputs)), batch)[1]}
+
+    def total(self, terms: Terms, events_per_batch: float) -> float:
+        cox = terms["cox"] * events_per_batch
+        return self.alpha * terms["reconstruction"] + (1 - self.alpha) * cox + terms.get("l1", 0.0)
+
+    def expand(self, basis: Tensor) -> None:
+        super().expand(basis)
+        # The basis is orthogonal but for one factor, so its inverse is its transpose over that factor squared.
+        inverse = basis.T * (basis.shape[1] / basis.shape[0])
+        self.rebuild.weight = nn.Parameter(inverse @ self.rebuild.weight.detach())
+        self.rebuild.bias = nn.Parameter(inverse @ self.rebuild.bias.detach())
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        return trace_layers([self.hidden, self.code], inputs, None)[-1].after
+
+    def decode(self, code: Tensor) -> Tensor:
+        return trace_layers([self.widen, self.rebuild], code, None)[-1].after
+
+    @staticmethod
+    def _error(rebuilt: Tensor, batch: Batch) -> tuple[Tensor, float]:
+        """Overwrites `rebuilt` with its error, zero for padding; and gives the mean squared error."""
+        error = rebuilt.sub_(batch.inputs).mul_(batch.tensor(batch.real * 1.0))
+        return error, float(error.view(-1) @ error.view(-1)) / (max(int(batch.real.sum()), 1) * error.shape[1])
+
+
+class SurvivalAutoencoder(NetworkEstimator):
+    """The 4Dsurvival network as a scikit-learn estimator, for far more columns than patients.
+
+    The defaults are the quick preset. Any setting may be a value or a `Tuned…` range, and
+    `SurvivalAutoencoder.settings` describes each. The other parameters and the attributes are as in `DeepSurv`.
+    """
+
+    title = "Autoencoder"
+    summary = "The 4Dsurvival network, for far more columns than patients, such as imaging or gene expression."
+    architecture = AutoencoderNetwork
+    robust_scaling = False
+    sweep_axes = ("alpha", "dropout")
+    fixed: ClassVar[dict[str, Any]] = {"optimizer": "adamw", "momentum": 0.9, "scheduler": None}
+    settings = (
+        Setting(
+            "alpha",
+            "Alpha",
+            "The balance between predicting survival (low) and reconstructing the input (high).",
+            "float",
+            0,
+            0.99,
+            prominent=True,
+            limits=(0, 0.999999),
+        ),
+        dropout("The share of inputs hidden at each step. More guards against memorising the patients."),
+        units("hidden_units", "Hidden units", "The width of the layers on each side of the code.", 500),
+        units("latent_units", "Code size", "How many numbers sum up each patient.", 64),
+        Setting(
+            "l1_penalty",
+            "L1 penalty",
+            "Keeps few of the first layer's units active for each patient.",
+            "float",
+            1e-8,
+            1e-2,
+            log=True,
+            limits=(0, inf),
+        ),
+        *TRAINING_SETTINGS,
+    )
+    tuned: ClassVar[dict[str, Any]] = {
+        "alpha": TunedFloat(low=0.3, high=0.95),
+        "dropout": TunedFloat(low=0.1, high=0.9),
+        "hidden_units": TunedInt(low=32, high=150),
+        "latent_units": TunedInt(low=5, high=32),
+        "l1_penalty": TunedFloat(low=1e-7, high=1e-3, log=True),
+        "learning_rate": TunedFloat(low=3e-4, high=1e-2, log=True),
+        "n_trials": 20,
+    }
+    network_: AutoencoderNetwork
+
+    def __init__(
+        self,
+        hidden_units: int | TunedInt = 64,
+        latent_units: int | TunedInt = 16,
+        dropout: float | TunedFloat = 0.7,
+        learning_rate: float | TunedFloat = 0.002,
+        l1_penalty: float | TunedFloat = 1e-5,
+        alpha: float | TunedFloat = 0.7,
+        batch_size: int | TunedInt | None = 16,
+        n_epochs: int | TunedInt = 100,
+        n_trials: int = 50,
+        random_state: int | None = None,
+        device: str | None = None,
+        *,
+        weight_decay: float | TunedFloat = 0.0,
+        n_members: int | None = None,
+        early_stopping: bool = True,
+        patience: int = 20,
+        calibrate: bool = True,
+        compress: bool = True,
+        ties: str = "breslow",
+        n_folds: int = 5,
+        pruning: bool = True,
+        first_trial: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The code, shape (patients, latent_units). In an ensemble it is the first member's: each has its own axes."""
+        return np.concatenate([code[0].T.numpy() for _, code in self._codes(X)], dtype=np.float64)
+
+    @torch.no_grad()
+    def reconstruct(self, X: ArrayLike) -> Floats:
+        """The members' mean reconstruction, in the units and shape of X."""
+        return np.concatenate([self.scaler_.restore(rebuilt).numpy() for _, rebuilt in self._reconstructions(X)])
+
+    @torch.no_grad()
+    def reconstruction_error(self, X: ArrayLike) -> float:
+        """The mean squared error in standard deviations of the training columns; predicting their means gives about 1."""
+        errors = [(scaled - rebuilt).square().mean(dim=1) for scaled, rebuilt in self._reconstructions(X)]
+        return float(torch.cat(errors).mean())
+
+    def _reconstructions(self, X: ArrayLike) -> Iterator[tuple[Tensor, Tensor]]:
+        return ((scaled, self.network_.decode(code).mean(dim=0).T) for scaled, code in self._codes(X))
+
+    @torch.no_grad()
+    def _codes(self, X: ArrayLike) -> Iterator[tuple[Tensor, Tensor]]:
+        x = self._validated(X)
+        for block in row_blocks(x, self.network_.members * self.settings_["hidden_units"]):
+            scaled = self.scaler_(torch.tensor(block))
+            yield scaled, self.network_.encode(self.network_.stacked(scaled))

@@ -1,0 +1,135 @@
+"""DeepSurv (Katzman et al. 2018): a feed-forward network trained on the Cox loss."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import inf
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import nn
+
+from survcore.models.batches import Batch
+from survcore.models.layers import ACTIVATIONS, Dense, DropoutMasks, trace_layers
+from survcore.models.network import Network, Terms
+from survcore.models.neural import NetworkEstimator
+from survcore.models.optimizer import OPTIMIZERS
+from survcore.models.settings import Setting, dropout
+from survcore.models.training_settings import TRAINING_SETTINGS
+from survcore.models.tuning import TunedCategorical, TunedFloat, TunedInt, TunedTopology
+
+
+class DeepSurvNetwork(Network):
+    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
+        super().__init__(members, inputs, settings)
+        widths = [inputs, *settings["hidden_layer_sizes"]]
+        self.risk_path = [
+            Dense(members, *sizes, settings["activation"], drops=depth > 0)
+            for depth, sizes in enumerate(pairwise(widths))
+        ]
+        self.risk_path.append(Dense(members, widths[-1], 1, drops=len(widths) > 1))
+        self.layers = nn.ModuleList(self.risk_path)
+
+    def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
+        traces = trace_layers(self.risk_path, batch.inputs, masks)
+        cox, summed = batch.cox(traces[-1].after[:, 0])
+        gradient = batch.tensor(summed / np.maximum(batch.risk_sets.events, 1)[:, None])
+        for depth in reversed(range(len(traces))):
+            gradient = self.risk_path[depth].backward(traces[depth], gradient, onward=depth > 0)
+        return {"cox": cox}
+
+
+class DeepSurv(NetworkEstimator):
+    """DeepSurv as a scikit-learn estimator. Any setting may be a value or a `Tuned…` range.
+
+    The defaults search the space of the `torch_survival` package; `DeepSurv(**DeepSurv.preset())` is the quick preset.
+    `DeepSurv.settings` describes each setting. Beside them:
+
+    Parameters
+    ----------
+    random_state : a whole number repeats the fit exactly
+    device : None takes CUDA if there is one
+    n_jobs : processes for a search; None takes every core. Results don't depend on it.
+    first_trial : values that a search tries first, and trains in full
+
+    Attributes
+    ----------
+    history_ : each loss term by epoch
+    best_params_, trials_ : after a search, the chosen values and every trial
+    module_ : the torch module, from rows of X to log-risks
+    """
+
+    title = "DeepSurv"
+    summary = "A neural network for ordinary clinical tables. It can find curves and interactions that Cox misses."
+    architecture = DeepSurvNetwork
+    robust_scaling = True
+    sweep_axes = ("dropout", "learning_rate")
+    settings = (
+        dropout("The share of units switched off at each step. More guards against memorising the patients."),
+        Setting("hidden_layer_sizes", "Hidden layers", "The number of units in each layer, such as 48, 48.", "layers"),
+        Setting("activation", "Activation", "The bend applied by each unit.", "choice", choices=tuple(ACTIVATIONS)),
+        Setting("optimizer", "Optimiser", "The rule that updates the weights.", "choice", choices=OPTIMIZERS),
+        Setting("momentum", "Momentum", "How much of the last step carries into the next.", "float", 0, 0.999),
+        Setting(
+            "scheduler",
+            "Learning-rate schedule",
+            "With inverse_time, the learning rate is divided by 1 + decay × epoch.",
+            "choice",
+            choices=("inverse_time", "constant"),
+            optional=True,
+        ),
+        Setting("decay", "Learning-rate decay", "How fast the learning rate falls.", "float", 0, 0.1, limits=(0, inf)),
+        *TRAINING_SETTINGS,
+    )
+    quick: ClassVar[dict[str, Any]] = {
+        "hidden_layer_sizes": [48, 48],
+        "activation": "silu",
+        "dropout": 0.2,
+        "optimizer": "adamw",
+        "learning_rate": 0.01,
+        "momentum": 0.9,
+        "decay": 0.0,
+        "weight_decay": 0.01,
+        "batch_size": 2048,
+        "n_members": 5,
+        "early_stopping": True,
+        "calibrate": True,
+        "compress": True,
+    }
+    tuned: ClassVar[dict[str, Any]] = {
+        "hidden_layer_sizes": TunedCategorical(choices=[[], [16], [64], [24, 24], [48, 48], [96, 96], [48, 48, 48]]),
+        "activation": TunedCategorical(choices=["silu", "relu", "selu"]),
+        "dropout": TunedFloat(low=0.0, high=0.6),
+        "learning_rate": TunedFloat(low=0.002, high=0.03, log=True),
+        "weight_decay": TunedFloat(low=0.001, high=2.0, log=True),
+        "n_trials": 30,
+    }
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] | TunedTopology | TunedCategorical = TunedTopology(n_layers=4, n_neurons=50),
+        activation: str | TunedCategorical = TunedCategorical(choices=["relu", "selu"]),
+        dropout: float | TunedFloat = TunedFloat(low=0.0, high=0.5),
+        optimizer: str | TunedCategorical = TunedCategorical(choices=["sgd", "adam"]),
+        learning_rate: float | TunedFloat = TunedFloat(low=1e-7, high=1e-3, log=True),
+        momentum: float | TunedFloat = TunedFloat(low=0.8, high=0.95),
+        scheduler: str | TunedCategorical | None = "inverse_time",
+        decay: float | TunedFloat = TunedFloat(low=0.0, high=0.001),
+        n_epochs: int | TunedInt = 500,
+        n_trials: int = 50,
+        random_state: int | None = None,
+        device: str | None = None,
+        *,
+        weight_decay: float | TunedFloat = 0.0,
+        batch_size: int | TunedInt | None = None,
+        n_members: int | None = None,
+        early_stopping: bool = False,
+        patience: int = 20,
+        calibrate: bool = False,
+        compress: bool = False,
+        ties: str = "breslow",
+        n_folds: int = 5,
+        pruning: bool = True,
+        first_trial: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())

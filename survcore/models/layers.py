@@ -1,0 +1,111 @@
+"""Dense layers of many networks at once.
+
+Values have the shape (networks, units, patients). Training differentiates them by hand: on layers this small,
+autograd's bookkeeping costs as much as the arithmetic. The tests hold the result to autograd's.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_aten = torch.ops.aten
+_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+
+
+class Activation(NamedTuple):
+    """`slope(gradient, before, after)` carries a gradient back through `apply`."""
+
+    apply: Callable[[Tensor], Tensor]
+    slope: Callable[[Tensor, Tensor, Tensor], Tensor]
+
+
+ACTIVATIONS = {
+    "relu": Activation(torch.relu_, lambda gradient, _, after: _aten.threshold_backward(gradient, after, 0)),
+    "selu": Activation(
+        torch.selu_, lambda gradient, _, after: _aten.elu_backward(gradient, _SELU_ALPHA, _SELU_SCALE, 1, True, after)
+    ),
+    "silu": Activation(functional.silu, lambda gradient, before, _: _aten.silu_backward(gradient, before)),
+    "gelu": Activation(functional.gelu, lambda gradient, before, _: _aten.gelu_backward(gradient, before)),
+    "tanh": Activation(torch.tanh_, lambda gradient, _, after: _aten.tanh_backward(gradient, after)),
+}
+
+
+class DropoutMasks:
+    """Masks cut at random offsets from one long random strip; drawing each afresh would take half of a step."""
+
+    _OFFSETS = 2**16
+
+    def __init__(self, rate: float, rng: np.random.Generator) -> None:
+        self._rate, self._rng, self._strip = rate, rng, torch.empty(0)
+
+    def like(self, values: Tensor) -> Tensor | None:
+        """0 for a dropped value and 1 / (1 − rate) for a kept one; None without dropout."""
+        if not self._rate:
+            return None
+        size = values.numel()
+        if len(self._strip) < size + self._OFFSETS:
+            kept = self._rng.random(size + self._OFFSETS, dtype=np.float32) >= self._rate
+            self._strip = torch.from_numpy(kept).to(values) / (1 - self._rate)
+        offset = int(self._rng.random() * self._OFFSETS)
+        return self._strip[offset : offset + size].view(values.shape)
+
+
+class Trace(NamedTuple):
+    """What one layer saw and made in a training step."""
+
+    mask: Tensor | None
+    inputs: Tensor
+    before: Tensor
+    after: Tensor
+
+
+class Dense(nn.Module):
+    """Optional dropout, a linear map and an optional activation, for each of `members` networks."""
+
+    def __init__(
+        self, members: int, inputs: int, outputs: int, activation: str | None = None, drops: bool = False
+    ) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(members, outputs, inputs, dtype=torch.float32))
+        self.bias = nn.Parameter(torch.empty(members, outputs, 1, dtype=torch.float32))
+        self.activation, self.drops = activation, drops
+
+    def initialise(self, rng: np.random.Generator, gain: float = 1.0) -> None:
+        """As `torch.nn.Linear` does, but from a generator of our own; `gain` scales the weights."""
+        bound = self.weight.shape[2] ** -0.5
+        for values, scale in ((self.weight, bound * gain), (self.bias, bound)):
+            values.data = torch.from_numpy((rng.random(values.shape, dtype=np.float32) * 2 - 1) * np.float32(scale))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.trace(inputs, None).after
+
+    def trace(self, inputs: Tensor, masks: DropoutMasks | None) -> Trace:
+        mask = masks.like(inputs) if masks and self.drops else None
+        if mask is not None:
+            inputs = inputs * mask
+        before = torch.baddbmm(self.bias, self.weight, inputs)
+        return Trace(mask, inputs, before, ACTIVATIONS[self.activation].apply(before) if self.activation else before)
+
+    def backward(self, trace: Trace, gradient: Tensor, onward: bool = True) -> Tensor:
+        """Write the parameters' gradients; with `onward`, return the inputs' gradient."""
+        if self.activation:
+            gradient = ACTIVATIONS[self.activation].slope(gradient, trace.before, trace.after)
+        weight = self.weight
+        torch.bmm(gradient, trace.inputs.mT, out=weight.grad)
+        torch.sum(gradient, dim=2, keepdim=True, out=self.bias.grad)
+        if not onward:
+            return gradient
+        gradient = weight.mT * gradient if weight.shape[1] == 1 else torch.bmm(weight.mT, gradient)
+        return gradient if trace.mask is None else gradient.mul_(trace.mask)
+
+
+def trace_layers(layers: Sequence[Dense], inputs: Tensor, masks: DropoutMasks | None) -> list[Trace]:
+    traces = []
+    for layer in layers:
+        traces.append(layer.trace(inputs, masks))
+        inputs = traces[-1].after
+    return traces

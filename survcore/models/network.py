@@ -1,0 +1,67 @@
+"""What the training loop needs from a stack of networks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from survcore.arrays import Floats
+from survcore.models.batches import Batch
+from survcore.models.layers import Dense, DropoutMasks, trace_layers
+
+Terms = dict[str, float]
+
+
+class Network(nn.Module, ABC):
+    """`members` networks of one shape. `risk_path` leads from the scaled predictors to the log-risk."""
+
+    risk_path: list[Dense]
+
+    @abstractmethod
+    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.members = members
+
+    @abstractmethod
+    def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
+        """Write every parameter's gradient, and return the loss terms averaged over members, `cox` per event."""
+
+    def other_terms(self, batch: Batch) -> Terms:
+        """The terms beside `cox`, without dropout."""
+        return {}
+
+    def total(self, terms: Terms, events_per_batch: float) -> float:
+        """The loss of one batch that these terms add up to."""
+        return terms["cox"]
+
+    def initialise(self, rng: np.random.Generator) -> None:
+        for layer in self.modules():
+            if isinstance(layer, Dense):
+                layer.initialise(rng)
+
+    def expand(self, basis: Tensor) -> None:
+        """Take the original columns x, where training saw `basis` @ x."""
+        first = self.risk_path[0]
+        first.weight = nn.Parameter(first.weight.detach() @ basis)
+
+    def rescale(self, centres: Floats, slope: float) -> None:
+        """Make each member give slope · (log-risk − its centre)."""
+        last = self.risk_path[-1]
+        last.bias.data -= torch.as_tensor(centres).to(last.bias).view(-1, 1, 1)
+        last.bias.data *= slope
+        last.weight.data *= slope
+
+    def stacked(self, x: Tensor) -> Tensor:
+        """Rows of shape (patients, predictors) as every member's input."""
+        return x.T.expand(self.members, -1, -1)
+
+    def log_risks(self, inputs: Tensor) -> Tensor:
+        """Shape (members, patients), without dropout."""
+        return trace_layers(self.risk_path, inputs, None)[-1].after[:, 0]
+
+    def forward(self, x: Tensor) -> Tensor:
+        """The ensemble's log-risk for scaled rows of shape (patients, predictors)."""
+        return self.log_risks(self.stacked(x)).mean(dim=0)

@@ -1,0 +1,200 @@
+"""Fitting a network: scale, search, train on folds or on everyone, calibrate."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from survcore.arrays import Floats, Ints
+from survcore.errors import InputError
+from survcore.models.estimator import Arrays, SurvivalEstimator
+from survcore.models.network import Network
+from survcore.models.scaling import Scaler, compress, row_blocks
+from survcore.models.shrinkage import shrinkage_slope
+from survcore.models.training import DivergenceError, Trained, TrainingData, train
+from survcore.models.tuning import is_tuned
+from survcore.parallel import run_tasks, single_threaded
+from survcore.progress import Progress, silent
+from survcore.stats.breslow import Baseline, fit_baseline
+from survcore.stats.folds import assign_folds
+from survcore.stats.outcome import Outcome
+
+# Compression solves an eigenproblem of patients × patients, which stops paying about here.
+_MOST_COMPRESSED_ROWS = 5000
+# With fewer columns than this, a step is too short to share between threads.
+_THREADED_COLUMNS = 2000
+_REFITS_AFTER_SEARCH = 3
+
+
+class NetworkEstimator(SurvivalEstimator):
+    """After `fit`, `module_` is the torch module from raw rows to log-risks: a `Scaler`, then a `Network`."""
+
+    architecture: ClassVar[type[Network]]
+    robust_scaling: ClassVar[bool]
+    # What the loop needs to know and this model has no setting for.
+    fixed: ClassVar[dict[str, Any]] = {}
+
+    device: Any
+    n_jobs: int | None
+    first_trial: Mapping[str, Any] | None
+    scaler_: Scaler
+    network_: Network
+
+    @property
+    def module_(self) -> nn.Module:
+        return nn.Sequential(self.scaler_, self.network_)
+
+    def _fit(
+        self, x: Floats, outcome: Outcome, groups: Ints, rng: np.random.Generator, progress: Progress | None
+    ) -> Baseline:
+        device = _device(self.device)
+        compressing = self.settings_["compress"] and len(x) < min(x.shape[1], _MOST_COMPRESSED_ROWS)
+        with nullcontext() if x.shape[1] > _THREADED_COLUMNS and not compressing else single_threaded():
+            order = outcome.latest_first()
+            self.scaler_ = Scaler(x.shape[1], self.robust_scaling).fit(x)
+            scaled = self.scaler_.apply_to(x)[order]
+            scaled, basis = compress(scaled, rng) if compressing else (scaled, None)
+            data = TrainingData(scaled, outcome[order], groups[order], device)
+            if any(map(is_tuned, self.settings_.values())):
+                self._search(data, rng, progress or silent)
+            baseline = self._train(data, rng, progress)
+            if basis is not None:
+                self.network_.expand(basis)
+        return baseline
+
+    def _search(self, data: TrainingData, rng: np.random.Generator, progress: Progress) -> None:
+        # Optuna is slow to import, and most fits have no search.
+        from survcore.models.search import search
+
+        seed = int(rng.integers(2**31))
+        contest = _Contest(self.architecture, data, _set_aside(data, self.settings_["n_folds"], 1, rng), seed)
+
+        def judge(candidates: list[dict[str, Any]]) -> Iterator[tuple[int, float | None]]:
+            return run_tasks(_score_trial, contest, [self.fixed | each for each in candidates], _workers(self.n_jobs))
+
+        best, self.trials_ = search(self.settings, self.settings_, self.first_trial, judge, seed, progress)
+        self.best_params_ = best.settings
+        self.settings_ |= best.settings
+
+    def _train(self, data: TrainingData, rng: np.random.Generator, progress: Progress | None) -> Baseline:
+        settings = self.fixed | self.settings_
+        members = settings["n_members"] or (_REFITS_AFTER_SEARCH if self.trials_ else 1)
+        stopping, calibrating = settings["early_stopping"], settings["calibrate"]
+        if stopping or calibrating:
+            repeats = math.ceil(members / settings["n_folds"]) if stopping else 1
+            set_aside = _set_aside(data, settings["n_folds"], repeats, rng)
+            trained = _fresh(self.architecture, len(set_aside), data, settings, rng, set_aside, progress or silent)
+            self.history_ = trained.history
+            log_risks = _log_risks(trained.network, data.x)
+            unseen = _unseen(log_risks, set_aside)
+        if not stopping:
+            trained = _fresh(self.architecture, members, data, settings, rng, [], None if calibrating else progress)
+            self.history_ = self.history_ or trained.history
+            log_risks = _log_risks(trained.network, data.x)
+        centres = log_risks.mean(axis=1)
+        # A network that memorises spreads its own patients too far, so the baseline too comes from unseen ones.
+        scores = unseen if calibrating else log_risks.mean(axis=0) - centres.mean()
+        self.slope_ = shrinkage_slope(scores, data.outcome) if calibrating else 1.0
+        self.network_ = trained.network
+        self.network_.rescale(centres, self.slope_)
+        return fit_baseline(data.outcome, self.slope_ * scores)
+
+    def _member_log_risks(self, x: Floats) -> Floats:
+        return _log_risks(self.network_, self.scaler_.apply_to(x))
+
+    def _gradient(self, x: Floats) -> Floats:
+        parts = []
+        for block in row_blocks(x, _width(self.network_)):
+            rows = torch.tensor(block, requires_grad=True)
+            with torch.enable_grad():  # type: ignore[no-untyped-call]
+                parts.append(torch.autograd.grad(self.module_(rows).sum(), rows)[0].numpy())
+        return np.concatenate(parts)
+
+    def arrays(self) -> Arrays:
+        modules = nn.ModuleDict({"scaler": self.scaler_, "network": self.network_})
+        return {name: values.numpy() for name, values in modules.state_dict().items()}
+
+    def _load(self, arrays: Arrays) -> None:
+        members = next(len(values) for name, values in arrays.items() if name.startswith("network."))
+        # On the meta device, sizes claimed by a file take no memory until its arrays bear them out.
+        with torch.device("meta"):
+            self.scaler_ = Scaler(self.n_features_in_, self.robust_scaling)
+            self.network_ = self.architecture(members, self.n_features_in_, self.settings_)
+        modules = nn.ModuleDict({"scaler": self.scaler_, "network": self.network_})
+        modules.load_state_dict({name: torch.tensor(values) for name, values in arrays.items()}, assign=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    """The folds and the seed that all trials share, so that they differ in their settings alone."""
+
+    architecture: type[Network]
+    data: TrainingData
+    set_aside: list[Ints]
+    seed: int
+
+
+def _score_trial(contest: _Contest, settings: dict[str, Any]) -> float | None:
+    rng, set_aside = np.random.default_rng(contest.seed), contest.set_aside
+    try:
+        c = _fresh(contest.architecture, len(set_aside), contest.data, settings, rng, set_aside, None).validation_c
+    except DivergenceError:
+        return None
+    return 0.5 if math.isnan(c) else c
+
+
+def _fresh(
+    architecture: type[Network],
+    members: int,
+    data: TrainingData,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    set_aside: list[Ints],
+    progress: Progress | None,
+) -> Trained:
+    network = architecture(members, data.x.shape[1], settings)
+    network.initialise(rng)
+    with np.errstate(invalid="ignore", over="ignore"):  # The loop reports a loss that is not finite.
+        return train(network, data, settings, rng, set_aside, progress)
+
+
+def _set_aside(data: TrainingData, n_folds: int, repeats: int, rng: np.random.Generator) -> list[Ints]:
+    dealings = [assign_folds(data.outcome.event, data.groups, n_folds, rng) for _ in range(repeats)]
+    return [np.flatnonzero(folds == fold) for folds in dealings for fold in np.unique(folds)]
+
+
+def _unseen(log_risks: Floats, set_aside: list[Ints]) -> Floats:
+    """Each patient's mean centred log-risk among the members that did not train on them."""
+    centred = [member[rows] - member.mean() for member, rows in zip(log_risks, set_aside, strict=True)]
+    rows = np.concatenate(set_aside)
+    return np.bincount(rows, np.concatenate(centred)) / np.bincount(rows)
+
+
+def _width(network: Network) -> int:
+    return network.members * sum(layer.weight.shape[1] for layer in network.risk_path)
+
+
+@torch.no_grad()
+def _log_risks(network: Network, scaled: Floats) -> Floats:
+    blocks = row_blocks(scaled, _width(network))
+    parts = [network.log_risks(network.stacked(torch.from_numpy(block))).numpy() for block in blocks]
+    return np.concatenate(parts, axis=1, dtype=np.float64)
+
+
+def _workers(n_jobs: int | None) -> int | None:
+    return None if n_jobs is None or n_jobs < 1 else n_jobs
+
+
+def _device(asked: Any) -> str:
+    if asked is None:
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=asked).item()
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+        raise InputError(f"This machine has no device {str(asked)!r} that torch can use. Choose 'cpu'.") from error
+    return str(asked)

@@ -1,0 +1,88 @@
+"""Putting columns on one scale, and rotating wide data into few columns."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from survcore.arrays import Floats
+
+_CELLS_PER_BLOCK = 2**21
+_SOFT_LIMIT = 3.0
+_MOST_QUANTILE_ROWS = 100_000
+
+
+def row_blocks(x: Floats, width: int = 0) -> list[Floats]:
+    """Views of `x` small enough to stay in the cache when each row grows by `width` values."""
+    return np.array_split(x, min(len(x), len(x) * (x.shape[1] + width) // _CELLS_PER_BLOCK + 1))
+
+
+def mean_and_spread(x: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation. A constant column's is infinite, so that it stays without effect."""
+    mean = x.mean(axis=0, dtype=np.float64)
+    variance = sum(np.square(block - mean).sum(axis=0) for block in row_blocks(x)) / len(x)
+    return mean, np.where(x.max(axis=0) > x.min(axis=0), np.sqrt(variance), np.inf)
+
+
+class Scaler(nn.Module):
+    """(x − centre) · factor. A robust one uses quartiles and bends outliers softly towards ±3."""
+
+    centre: Tensor
+    factor: Tensor
+
+    def __init__(self, columns: int, robust: bool) -> None:
+        super().__init__()
+        self.robust = robust
+        self.register_buffer("centre", torch.empty(columns, dtype=torch.float64))
+        self.register_buffer("factor", torch.empty(columns, dtype=torch.float64))
+
+    def fit(self, x: Floats) -> Self:
+        centre, spread = mean_and_spread(x)
+        if self.robust:
+            sample = np.sort(x[:: len(x) // _MOST_QUANTILE_ROWS + 1].T).astype(np.float64)
+            least, low, centre, high, most = sample[:, np.linspace(0, sample.shape[1] - 1, 5).round().astype(int)].T
+            # Mostly one value, such as a rare category: the quartiles coincide.
+            spread = np.where(
+                high > low, high - low, np.where(most > least, np.minimum(most - least, 4 * spread), spread)
+            )
+        self.centre, self.factor = torch.from_numpy(centre.copy()), torch.from_numpy(1 / spread)
+        return self
+
+    def forward(self, x: Tensor) -> Tensor:
+        scaled = (x - self.centre) * self.factor
+        if self.robust:
+            scaled = scaled * torch.rsqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
+        return scaled.float()
+
+    def restore(self, scaled: Tensor) -> Tensor:
+        """Back to the original units; for a scaler that is not robust."""
+        return self.centre + torch.where(self.factor > 0, scaled / self.factor, 0)
+
+    def apply_to(self, x: Floats) -> Floats:
+        scaled = np.empty(x.shape, dtype=np.float32)
+        for source, target in zip(row_blocks(x), row_blocks(scaled), strict=True):
+            target[:] = self(torch.tensor(source)).numpy()
+        return scaled
+
+
+def row_space(x: Floats) -> tuple[Floats, Floats]:
+    """For wide rows: their principal component scores, and the matrix whose product with `x` is the components."""
+    variances, vectors = np.linalg.eigh((x @ x.T).astype(np.float64))
+    kept = variances > 1e-6 * variances[-1]
+    if not kept.any():
+        return np.zeros((len(x), 1)), np.zeros((1, len(x)))
+    lengths = np.sqrt(variances[kept])
+    return vectors[:, kept] * lengths, (vectors[:, kept] / lengths).T
+
+
+def compress(x: Floats, rng: np.random.Generator) -> tuple[Floats, Tensor]:
+    """The rows in as many columns as they span, with the same mean square; and the basis that takes them there.
+
+    A random rotation spreads the variance evenly. Without it Adam, which steps every weight equally far, would learn
+    from the faintest component as fast as from the strongest.
+    """
+    scores, to_components = row_space(x)
+    rank = scores.shape[1]
+    rotation = np.linalg.qr(rng.standard_normal((rank, rank)))[0] * np.sqrt(rank / x.shape[1])
+    return (scores @ rotation).astype(np.float32), torch.from_numpy((rotation.T @ to_components).astype(np.float32) @ x)

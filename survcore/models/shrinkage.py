@@ -1,0 +1,25 @@
+"""How far a model's log-risks can be trusted."""
+
+import numpy as np
+
+from survcore.arrays import Floats
+from survcore.stats.outcome import Outcome
+from survcore.stats.regression import fit_cox
+
+# Log-risks keep this standard deviation even without evidence: the risks are then all alike, but still ranked.
+_LEAST_SPREAD = 0.01
+# A weak prior, per standard deviation, that keeps the slope finite when a tiny cohort is ordered perfectly.
+_PENALTY = 0.25
+
+
+def shrinkage_slope(unseen: Floats, outcome: Outcome) -> float:
+    """The calibration slope of log-risks for patients that were not trained on, reduced by its own uncertainty.
+
+    The reduction is van Houwelingen and le Cessie's heuristic, (χ² − 1) / χ².
+    """
+    spread = float(unseen.std())
+    if spread < 1e-6:
+        return 1.0
+    fit = fit_cox(unseen / spread, outcome, _PENALTY)
+    chi_squared = 2 * (fit.log_likelihood + fit.problem.loss(np.zeros(1))[0])
+    return max(float(fit.coef[0]) * (1 - 1 / max(chi_squared, 1)), _LEAST_SPREAD) / spread

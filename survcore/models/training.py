@@ -1,0 +1,149 @@
+"""The one training loop. It steps a stack of networks: a single fit, an ensemble, or the folds of a trial."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from survcore.arrays import Floats, Ints
+from survcore.errors import InputError
+from survcore.models.batches import Batch, BatchMaker
+from survcore.models.layers import DropoutMasks
+from survcore.models.network import Network, Terms
+from survcore.models.optimizer import FlatOptimizer
+from survcore.progress import Epoch, Progress
+from survcore.stats.concordance import count_pairs
+from survcore.stats.outcome import Outcome
+
+# Equal risks for all lose about log(patients) per event, so this much means that the weights have blown up.
+_DIVERGED_LOSS = 40.0
+_LEAST_IMPROVEMENT = 1e-4
+# An epoch of a large cohort is many steps, so patience also ends after this many of them.
+_PATIENCE_STEPS = 400
+# More patients than this tell no more about when to stop.
+_MOST_WATCHED = 20_000
+
+
+class DivergenceError(InputError):
+    """Training blew up."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Scaled predictors and outcomes in `Outcome.latest_first` order."""
+
+    x: Floats
+    outcome: Outcome
+    groups: Ints
+    device: str
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    network: Network
+    history: dict[str, list[float]]
+    validation_c: float
+
+
+@torch.no_grad()
+def train(
+    network: Network,
+    data: TrainingData,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    set_aside: Sequence[Ints] = (),
+    progress: Progress | None = None,
+) -> Trained:
+    """Train each member on all rows but its own of `set_aside`, if any. Without `progress`, C is found only once."""
+    everyone = np.arange(len(data.outcome))
+    members = [np.delete(everyone, rows) for rows in set_aside] or [everyone] * network.members
+    maker = BatchMaker(torch.from_numpy(data.x).to(data.device), data.outcome, settings["ties"])
+    n_batches = math.ceil(max(map(len, members)) / (settings["batch_size"] or len(everyone)))
+    whole = [maker.whole(members)] if n_batches == 1 else None
+    events_per_batch = float(np.mean([data.outcome.event[rows].sum() for rows in members])) / n_batches
+    watch = _Watch(maker, data.outcome, set_aside) if set_aside else None
+    stopping = _Stopping(min(settings["patience"], max(2, _PATIENCE_STEPS // n_batches)))
+
+    optimizer = FlatOptimizer(network.to(data.device), settings)
+    masks = DropoutMasks(settings["dropout"], rng)
+    history: defaultdict[str, list[float]] = defaultdict(list)
+    null_cox = 0.0
+    for epoch in range(settings["n_epochs"]):
+        terms: Terms = defaultdict(float)
+        for batch in whole or maker.shuffled(members, n_batches, rng):
+            learnt = network.learn(batch, masks)
+            _check(learnt, settings)
+            optimizer.step(epoch)
+            # Weighted by events, as a batch without any has a loss of zero.
+            share = batch.risk_sets.events.sum() / max(events_per_batch * n_batches * network.members, 1)
+            for name, value in learnt.items():
+                terms[name] += value * (share if name == "cox" else 1 / n_batches)
+            if watch and not epoch:
+                null_cox += batch.null_cox() * share
+        values = {"loss": network.total(terms, events_per_batch), **terms}
+        if watch and (progress or settings["early_stopping"]):
+            values |= watch.values(network, null_cox, events_per_batch, with_c=progress is not None)
+        for name, value in values.items():
+            history[name].append(float(value))
+        if progress:
+            shown = {name: series[-1] for name, series in history.items() if math.isfinite(series[-1])}
+            progress(Epoch(epoch + 1, settings["n_epochs"], shown))
+        if watch and settings["early_stopping"] and stopping.ends(values["validation_loss"], optimizer.weights):
+            break
+    if stopping.best_weights is not None:
+        optimizer.weights.copy_(stopping.best_weights)
+    # No step has seen the last update's effect yet.
+    _check(network.learn(batch, masks), settings)
+    optimizer.release()
+    validation_c = watch.concordance(network.log_risks(watch.batch.inputs)) if watch else math.nan
+    return Trained(network.cpu(), dict(history), validation_c)
+
+
+def _check(terms: Terms, settings: Mapping[str, Any]) -> None:
+    if not (terms["cox"] < _DIVERGED_LOSS and math.isfinite(sum(terms.values()))):
+        raise DivergenceError(
+            f"Training diverged: the loss blew up at a learning rate of {settings['learning_rate']:g}. "
+            "Choose a smaller learning rate."
+        )
+
+
+class _Watch:
+    """Each member's performance on the rows set aside for it."""
+
+    def __init__(self, maker: BatchMaker, outcome: Outcome, set_aside: Sequence[Ints]) -> None:
+        self.batch: Batch = maker.whole([rows[:: math.ceil(len(rows) / _MOST_WATCHED)] for rows in set_aside])
+        self._null_cox = self.batch.null_cox()
+        self._outcome = outcome[self.batch.rows[self.batch.real]]
+        self._member = np.nonzero(self.batch.real)[0]
+
+    def values(self, network: Network, training_null: float, events_per_batch: float, with_c: bool) -> Terms:
+        log_risks = network.log_risks(self.batch.inputs)
+        # The loss grows with the size of the risk sets; the shift puts both curves on the training batches' level.
+        terms = {"cox": self.batch.cox(log_risks)[0] - self._null_cox + training_null}
+        terms |= network.other_terms(self.batch)
+        terms["loss"] = network.total(terms, events_per_batch)
+        if with_c:
+            terms["c"] = self.concordance(log_risks)
+        return {f"validation_{name}": value for name, value in terms.items()}
+
+    def concordance(self, log_risks: Tensor) -> float:
+        return count_pairs(self._outcome, log_risks.cpu().numpy()[self.batch.real], self._member).c
+
+
+class _Stopping:
+    """All members stop together: their mean loss is far steadier than any one fold's."""
+
+    def __init__(self, patience: int) -> None:
+        self.best_weights: Tensor | None = None
+        self._patience, self._waited, self._best = patience, 0, math.inf
+
+    def ends(self, loss: float, weights: Tensor) -> bool:
+        self._waited += 1
+        if loss < self._best - _LEAST_IMPROVEMENT:
+            self._waited, self._best, self.best_weights = 0, loss, weights.clone()
+        return self._waited >= self._patience
