@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, chdtri
 
 from survcore.arrays import Floats, Ints
+from survcore.evaluation.influence import design_effect
 from survcore.figure import AtRisk, Axis, Curve, Figure
 from survcore.stats.kaplan_meier import at_risk, kaplan_meier, log_rank
 from survcore.stats.outcome import Outcome
@@ -21,15 +22,17 @@ def kaplan_meier_figure(
     time_label: str = "Time",
     help: str = _HELP,
     twins: Ints | None = None,
+    overlap: float = 1.0,
 ) -> Figure:
     """A curve for each label in `groups`, in a categorical's own order; patients without a label are left out.
 
     Rows with the same number in `twins` are copies of one another, and narrow neither the bands nor the test.
+    `overlap` multiplies the variances further, for groups made by models that share training patients.
     """
     labels = pd.Categorical(np.full(len(outcome), "All patients") if groups is None else groups)
     labels = labels.remove_unused_categories()
     parts = {str(name): outcome[labels.codes == code] for code, name in enumerate(labels.categories)}
-    copies = 1.0 if twins is None else design_effect(twins)
+    copies = overlap * (1.0 if twins is None else design_effect(twins))
     last = float(outcome.time.max(initial=0)) or 1.0
     ticks = round_ticks(last)
     p_value = log_rank(outcome[labels.codes >= 0], labels.codes[labels.codes >= 0])
@@ -57,12 +60,6 @@ def observed_curve(name: str, outcome: Outcome, copies: float = 1.0) -> Curve:
     spread = (np.log(low[inside]) / np.log(survival[inside])) ** np.sqrt(copies)
     low[inside], high[inside] = survival[inside] ** spread, survival[inside] ** (1 / spread)
     return Curve(name, times, survival, low, high, step=True)
-
-
-def design_effect(twins: Ints) -> float:
-    """By how much copied rows overstate the information: their size-weighted mean number (Kish)."""
-    sizes = np.unique(twins, return_counts=True)[1]
-    return float(sizes @ sizes / max(sizes.sum(), 1))
 
 
 def round_ticks(last: float) -> Floats:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.stats import rankdata
 
 from survcore.arrays import Bools, Floats, Ints
 from survcore.stats.breslow import Baseline
@@ -58,9 +57,14 @@ class HeldOut:
         return np.unique(self.rows)
 
     @cached_property
-    def percentile(self) -> Floats:
-        """Each prediction's rank within its fold, from 0 to 1: the one scale that folds share."""
-        return np.concatenate([(rankdata(fold.log_risk) - 0.5) / len(fold.rows) for fold in self.folds])
+    def group(self) -> Ints:
+        return np.unique(self.groups[self.rows], return_inverse=True)[1]
+
+    @cached_property
+    def level(self) -> Ints:
+        """Ranks by fold and then by log-risk, without gaps; tied predictions share one."""
+        rank = np.unique(self.log_risk, return_inverse=True)[1]
+        return np.unique(self.fold * len(rank) + rank, return_inverse=True)[1]
 
     def hazard(self, time: float) -> Floats:
         """The cumulative hazard by each fold's own baseline; NaN where its training follow-up ended earlier."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from survcore.data.spec import DAYS_PER_UNIT
 from survcore.stats.outcome import Outcome
 
-UNITS_PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+UNITS_PER_YEAR = {unit: DAYS_PER_UNIT["years"] / days for unit, days in DAYS_PER_UNIT.items()}
 _ROUND_YEARS = (0.25, 0.5, 1, 2, 3, 5, 10)
 
 

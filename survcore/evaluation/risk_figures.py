@@ -1,0 +1,124 @@
+"""Figures that judge the predicted risks. Each raises NotEstimable where the data can't give it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from survcore.arrays import Floats
+from survcore.evaluation.accuracy import brier, net_benefit, null_brier
+from survcore.evaluation.calibration import calibration_curve, predicting
+from survcore.evaluation.censoring import Censoring
+from survcore.evaluation.discrimination import auc
+from survcore.evaluation.influence import NotEstimable, Statistic
+from survcore.evaluation.review import Review
+from survcore.figure import Axis, Bars, Curve, Figure, Reference
+
+_TIMES = 20
+
+
+def calibration_figure(review: Review) -> Figure:
+    risk = predicting(review.main, review.horizon).risk(review.horizon)
+    curves = [_calibration(review, review.name)]
+    for other in list(review.titles)[1:]:
+        with suppress(NotEstimable):
+            curves.append(_calibration(review, other))
+    top = min(1.0, 1.15 * max(max(curve.x.max(), curve.y.max()) for curve in curves))
+    counts, edges = np.histogram(risk, bins=50, range=(0, top))
+    spread = Bars("Share of patients", edges[1:] - top / 100, counts / len(risk), width=top / 55, colour="grey")
+    diagonal = np.array([0, top])
+    return Figure(
+        f"Calibration at {review.when}",
+        "Risks can be taken at face value where the curve follows the dashed line; shading is its 95% interval. "
+        "The bars show where the predicted risks lie.",
+        Axis(review.caveated("Predicted risk"), (0, top), percent=True),
+        Axis("Observed risk", (0, top), percent=True),
+        curves=[*curves, Curve("Perfect", diagonal, diagonal, dashed=True, colour="grey")],
+        bars=[spread],
+    )
+
+
+def _calibration(review: Review, name: str) -> Curve:
+    held_out = predicting(review.held_out[name], review.horizon)
+    curve = calibration_curve(Censoring(held_out), review.horizon)
+    ends = np.quantile(held_out.risk(review.horizon), [0.01, 0.99]).clip(0, 1 - 1e-9)
+    predicted = np.linspace(ends[0], ends[1], 100)
+    observed, low, high = curve.at(predicted)
+    band = (low, high) if name == review.name else (None, None)
+    return Curve(review.titles[name], predicted, observed, *band)
+
+
+def decision_figure(review: Review) -> Figure:
+    horizon = review.horizon
+    censoring = Censoring(predicting(review.main, horizon))
+    risks = {title: predicting(review.held_out[name], horizon).risk(horizon) for name, title in review.titles.items()}
+    highest = np.clip(1.1 * max(np.quantile(risk, 0.99) for risk in risks.values()), 1e-3, 0.95)
+    thresholds = np.linspace(0, highest, 96)
+    curves = [
+        Curve(title, thresholds, net_benefit(censoring, horizon, risk, thresholds)) for title, risk in risks.items()
+    ]
+    everyone = net_benefit(censoring, horizon, np.ones(len(censoring.held_out.rows)), thresholds)
+    curves.append(Curve("Treat all", thresholds, everyone, colour="grey", dashed=True))
+    curves.append(Curve("Treat none", thresholds, np.zeros(len(thresholds)), colour="grey"))
+    return Figure(
+        f"Decision curve at {review.when}",
+        "Find the risk at which you would act. The model helps there if its curve is above both grey lines.",
+        Axis(review.caveated("Risk at which to act"), (0, highest), percent=True),
+        Axis("Net benefit", (-0.1 * everyone[0], 1.08 * everyone[0])),
+        curves=curves,
+    )
+
+
+def auc_figure(review: Review) -> Figure:
+    curves = [
+        _over_time(title, Censoring(review.held_out[name]), auc, _times(review), band=name == review.name)
+        for name, title in review.titles.items()
+    ]
+    return Figure(
+        "AUC over time",
+        "How well the model tells those who have had the event by each time from those who have not. "
+        "The dotted line is chance; shading is the 95% interval.",
+        Axis(review.cohort.spec.time_label, (0, 1.02 * review.horizon)),
+        Axis("AUC", (min(0.4, *(curve.y.min() for curve in curves)), 1)),
+        curves=curves,
+        references=[Reference("y", 0.5)],
+    )
+
+
+def brier_figure(review: Review) -> Figure:
+    censoring = {name: Censoring(predicting(review.held_out[name], review.horizon)) for name in review.titles}
+    times = _times(review)
+    curves = [
+        _over_time(title, censoring[name], brier, times, band=name == review.name)
+        for name, title in review.titles.items()
+    ]
+    null = _over_time("Average risk for everyone", censoring[review.name], null_brier, times, band=False)
+    return Figure(
+        "Brier score over time",
+        "The error of the predicted risks at each time. A useful model stays under the dashed line; "
+        "shading is the 95% interval.",
+        Axis(review.cohort.spec.time_label, (0, 1.02 * review.horizon)),
+        Axis(review.caveated("Brier score")),
+        curves=[*curves, Curve(null.name, null.x, null.y, dashed=True, colour="grey")],
+    )
+
+
+def _times(review: Review) -> Floats:
+    """Up to the horizon, from the fifth event: before that, an interval means little."""
+    judged = review.cohort.outcome[review.main.patients]
+    times = np.linspace(0, review.horizon, _TIMES + 1)[1:]
+    return times[np.searchsorted(np.sort(judged.time[judged.event]), times, side="right") >= 5]
+
+
+def _over_time(
+    title: str, censoring: Censoring, score: Callable[[Censoring, float], Statistic], times: Floats, band: bool
+) -> Curve:
+    found = []
+    for time in times:
+        with suppress(NotEstimable):
+            estimate = score(censoring, time).interval()
+            found.append((time, estimate.estimate, estimate.low, estimate.high))
+    if len(found) < 2:
+        raise NotEstimable("too few held-out patients had the event before the horizon")
+    x, y, low, high = np.array(found).T
+    return Curve(title, x, y, low, high) if band else Curve(title, x, y)

@@ -1,0 +1,82 @@
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from PIL import Image
+
+from survcore.evaluation.curves import kaplan_meier_figure
+from survcore.export.print_figure import figure_bytes
+from survcore.export.screen import to_plotly
+from survcore.export.tables import csv_bytes, file_name
+from survcore.figure import MAX_CURVE_POINTS, Axis, Bars, Curve, Figure, HeatMap, Points, Reference, pictogram
+from survcore.stats.outcome import Outcome
+
+AWKWARD = r"=<b>$\nonsense{$</b>"
+X = np.arange(3.0)
+FIGURES = {
+    "steps": kaplan_meier_figure(Outcome.of([1, 2, 3, 4], [1, 1, 0, 1]), [AWKWARD, "b"] * 2, AWKWARD, AWKWARD),
+    "people": pictogram(0.234, "People", "", "have the event", "do not"),
+    "scatter": Figure("Map", "", points=[Points("", X, X, ids=["a", "b", AWKWARD], values=X, scale=AWKWARD)]),
+    "bars": Figure(
+        "Bars",
+        "",
+        y=Axis(categories=["a", "b", AWKWARD]),
+        bars=[Bars("", X, X, X - 1, X + 1)],
+        references=[Reference("x", 0)],
+    ),
+    "cells": Figure(
+        "Cells",
+        "",
+        Axis("alpha", categories=["0.1", "0.9"]),
+        Axis("dropout", categories=["low", "high"]),
+        heat_map=HeatMap(np.array([[0.6, 0.7], [np.nan, 0.5]]), "C", marked=(0, 1)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_every_kind_draws_on_screen_and_in_print_with_text_as_typed(name):
+    checked = go.Figure(to_plotly(FIGURES[name]).to_dict())
+    drawn = str(checked.update_traces(customdata=None).to_dict())
+    assert "$" not in drawn
+    assert ("=&lt;b&gt;&#36;" in drawn) == (name in ("steps", "scatter", "bars"))
+    assert figure_bytes(FIGURES[name], "pdf").startswith(b"%PDF")
+
+
+def test_pictures_are_300_dpi_or_drawings():
+    picture = Image.open(BytesIO(figure_bytes(FIGURES["steps"], "png")))
+    assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    assert b"<svg" in figure_bytes(FIGURES["steps"], "svg")
+
+
+def test_long_curves_are_thinned_on_screen_but_not_in_the_table():
+    x = np.linspace(0, 1, 100_000)
+    figure = Figure("Long", "", curves=[Curve("all", x, 1 - x, 0.9 - x, 1.1 - x)])
+    for trace in to_plotly(figure).data:
+        assert (len(trace.x), len(trace.y), trace.x[0], trace.x[-1]) == (MAX_CURVE_POINTS, MAX_CURVE_POINTS, 0, 1)
+    assert len(figure.table()) == 100_000
+
+
+def test_tables_hold_the_numbers_drawn():
+    steps = pd.read_csv(BytesIO(figure_bytes(FIGURES["steps"], "csv")))
+    assert steps[steps.series == "b"]["Free of the event"].tolist() == [1, 0.5, 0, 0]
+    assert steps[steps.series == "At risk: b"].value.iloc[0] == 2
+    assert FIGURES["cells"].table().set_index(["dropout", "alpha"]).value["low", "0.9"] == 0.7
+    assert FIGURES["people"].table().set_index("series").value.to_dict() == {"23 have the event": 23, "77 do not": 77}
+
+
+def test_filled_cells_and_named_points_can_be_selected():
+    assert [one for (one,) in to_plotly(FIGURES["cells"]).data[1].customdata] == ["0,0", "0,1", "1,1"]
+    assert [one for (one,) in to_plotly(FIGURES["scatter"]).data[0].customdata] == ["a", "b", AWKWARD]
+
+
+def test_formulas_stay_text_in_a_spreadsheet():
+    frame = pd.DataFrame({"=h": pd.Categorical(["=1+1", " @x", "-2.5", "-A1", "007"]), "n": [-1, 2, 3, 4, 5]})
+    assert csv_bytes(frame).decode().splitlines() == ["'=h,n", "'=1+1,-1", "' @x,2", "-2.5,3", "'-A1,4", "007,5"]
+    assert frame.iloc[0, 0] == "=1+1"
+
+
+def test_file_names_hold_no_path():
+    assert file_name("../Risk: 5 years/<b>", "png") == "risk-5-years-b.png"
