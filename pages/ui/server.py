@@ -1,0 +1,82 @@
+"""What all tabs share, and the server's start and end."""
+
+import gc
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import streamlit as st
+
+from pages.ui.access import refusal
+from pages.ui.text import literal
+from survcore.runs.desk import Desk
+from survcore.runs.failures import keep_values_out_of_logs, known_reason
+from survcore.runs.jobs import Jobs
+from survcore.runs.store import Store
+
+TIDY_SECONDS = 600
+_importing = threading.Lock()
+
+
+@st.cache_resource(show_spinner=False)
+def jobs() -> Jobs:
+    return Jobs()
+
+
+@st.cache_resource(show_spinner=False)
+def desk_of(folder: Path) -> Desk:
+    return Desk(Store(folder))
+
+
+@cache
+def _import_libraries() -> None:
+    for module in sorted(Path(__file__).parent.glob("*.py")):
+        with suppress(ImportError):
+            import_module(f"pages.ui.{module.stem}")
+    gc.freeze()
+
+
+def import_libraries() -> None:
+    """Once, while the browser loads, so that no click waits for torch and no two threads import it at once."""
+    with _importing:
+        _import_libraries()
+
+
+def _keep_house() -> None:
+    import_libraries()
+    from pages.ui.cache import cache_of
+
+    while True:
+        with suppress(OSError):
+            jobs().resume_interrupted()
+        for store in Store.all():
+            cache_of(store.folder).clear_if_idle()
+            with suppress(OSError):
+                desk_of(store.folder).tidy()
+        time.sleep(TIDY_SECONDS)
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    keep_values_out_of_logs()
+    if reason := refusal({}):
+        logging.warning(reason)
+    queue = jobs()
+    threading.Thread(target=_keep_house, daemon=True).start()
+    yield
+    queue.close()
+
+
+def show_error(error: Exception) -> bool:
+    """In place of a traceback. The details go to the user alone, as the log withholds them."""
+    if reason := known_reason(error):
+        st.error(literal(reason), icon=":material/error:")
+    else:
+        st.error("Something went wrong on this page. Your data and runs are safe: reload to carry on.")
+        st.expander("Details for a bug report").text(f"{type(error).__name__}: {error}")
+    return True

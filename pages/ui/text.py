@@ -1,0 +1,13 @@
+"""Users' text in places that Streamlit renders as Markdown."""
+
+import re
+
+# Shows as nothing, but breaks up the links, emoji codes and arrows that are found after escapes are resolved.
+_JOINER = "\u2060"
+
+
+def literal(text: object) -> str:
+    """Markdown that shows `text` as it is: no formatting, formula, image, link or icon."""
+    plain = " ".join(str(text).splitlines()).strip()
+    plain = re.sub(r"(:(?=\S)|@|(?i:www)(?=\.)|<(?=[-=])|[->~](?=[>=])|-(?=-))", rf"\1{_JOINER}", plain)
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", plain)

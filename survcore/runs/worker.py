@@ -1,0 +1,111 @@
+"""A process that carries out runs for the dashboard, one at a time: `python -m survcore.runs.worker WORKERS`.
+
+Each line on standard input is a run's folder, or `cancel`; each run is answered with its ending. The process exits as
+soon as its input closes, which happens however the server ends.
+"""
+
+import gc
+import json
+import logging
+import os
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from survcore import __version__
+from survcore.parallel import using, warm_up
+from survcore.progress import Event, Progress
+from survcore.runs.failures import keep_values_out_of_logs, known_reason
+from survcore.runs.store import Ending, Run, event_line
+
+CANCEL = "cancel"
+Order = tuple[Run, threading.Event]
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that nothing takes it for a failed trial."""
+
+
+def carry_out(run: Run, progress: Progress) -> None:
+    """Do the run's work, going on from the tasks that an earlier attempt by this version finished."""
+    from survcore.runs.workflow import run_cohort
+
+    with using(cluster=os.environ.get("SURVCORE_CLUSTER"), checkpoint=run.folder / f"checkpoint-{__version__}"):
+        if run.record().kind == "sweep":
+            from survcore.runs.sweep import run_sweep
+
+            run_sweep(run.cohort(), run.plan(), run.sweep(), progress)
+        else:
+            run.save(run_cohort(run.cohort(), run.plan(), progress))
+        run.end(Ending(state="finished"))
+
+
+def _attempt(run: Run, cancelled: threading.Event) -> Ending:
+    try:
+        with run.events_file.open("w", encoding="utf-8", buffering=1) as log:
+
+            def progress(event: Event) -> None:
+                if cancelled.is_set():
+                    raise _Cancelled
+                log.write(event_line(event))
+
+            carry_out(run, progress)
+    except _Cancelled:
+        return Ending(state="cancelled")
+    except Exception as error:
+        if not (reason := known_reason(error)):
+            logging.exception("A run failed")
+        return Ending(state="failed", reason=reason or f"Something went wrong ({type(error).__name__}: {error}).")
+    return Ending(state="finished")
+
+
+def rehearse() -> None:
+    """Train on a few invented patients, so that a real run waits for no import or first call."""
+    import numpy as np
+    import pandas as pd
+
+    from survcore.data.spec import CohortSpec
+    from survcore.runs.plan import Plan
+    from survcore.runs.workflow import run
+
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=60), "time": rng.exponential(size=60), "event": np.arange(60) % 4 > 0})
+    plan = {"cohort": CohortSpec(time="time", event="event"), "validation": {"scheme": "none"}}
+    with using(workers=1):
+        run(table.astype(float), Plan.model_validate(plan))
+    gc.freeze()
+
+
+def _listen(orders: "queue.Queue[Order]") -> None:
+    cancelled = threading.Event()
+    for message in map(json.loads, sys.stdin):
+        if message == CANCEL:
+            cancelled.set()
+        else:
+            cancelled = threading.Event()
+            orders.put((Run(Path(message)), cancelled))
+    os._exit(0)
+
+
+def main(workers: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.umask(0o077)
+    keep_values_out_of_logs()
+    # Whatever a library prints must not be taken for an answer.
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    orders: queue.Queue[Order] = queue.Queue()
+    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
+    rehearse()
+    while True:
+        warm_up(rehearse, workers)
+        order = orders.get()
+        with using(workers=workers):
+            answers.write(_attempt(*order).model_dump_json() + "\n")
+        gc.collect()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

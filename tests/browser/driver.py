@@ -1,0 +1,177 @@
+"""Start the real dashboard, and use it as a person would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=PATIENCE / 1000):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        time.sleep(0.02)
+    return value
+
+
+def fetch(url, headers=None):
+    """The status and text of an answer, or None if nothing listens."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(urllib.request.Request(url, headers=headers or {}), timeout=30) as answer:
+            return answer.status, answer.read().decode()
+    except urllib.error.HTTPError as answer:
+        return answer.code, answer.read().decode()
+    except OSError:
+        return None
+
+
+class Server:
+    """`survcore app` on loopback, with its store, its log and its working directory in `folder`."""
+
+    def __init__(self, folder, *arguments, port=None):
+        self.folder, self.arguments, self.port = Path(folder), arguments, port or free_port()
+        self.home, self.log = self.folder / "store", self.folder / "server.log"
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = [sys.executable, "-m", "survcore", "app", "--no-browser", "--port", str(self.port), *self.arguments]
+        with self.log.open("a") as log:
+            environment = os.environ | {"SURVCORE_HOME": str(self.home)}
+            self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+        wait_until(lambda: self.process.poll() is not None or fetch(f"{self.url}/_stcore/health"))
+        assert self.process.poll() is None, self.log.read_text()
+        return self
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+
+@contextmanager
+def chromium():
+    """Playwright's own Chromium or the system's; None if there is neither."""
+    with sync_playwright() as playwright:
+        own = playwright.chromium.executable_path
+        path = own if Path(own).exists() else shutil.which("chromium") or shutil.which("google-chrome")
+        yield path and playwright.chromium.launch(executable_path=path)
+
+
+@contextmanager
+def watched_page(browser, server, **options):
+    """A new visitor, who must meet no traceback and whose browser must ask no other machine for anything."""
+    logged = len(server.log.read_text())
+    foreign = []
+
+    def note_request(request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
+            foreign.append(request.url)
+
+    with browser.new_context(
+        **{"viewport": {"width": 1366, "height": 900}, "base_url": server.url} | options
+    ) as context:
+        context.set_default_timeout(PATIENCE)
+        context.on("request", note_request)
+        context.on("console", lambda note: "Content Security Policy" in note.text and foreign.append(note.text))
+        yield context.new_page()
+    assert not foreign
+    assert "Traceback" not in (log := server.log.read_text()[logged:]), log
+
+
+def idle(page):
+    """Wait until the page has been redrawn. Streamlit delays a changed widget's message a little, hence the pause."""
+    page.wait_for_timeout(150)
+    expect(page.locator("h1").first).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator('[data-stale="true"]')).to_have_count(0)
+
+
+def visit(page, path=""):
+    """Open the app afresh, in a new workspace."""
+    page.goto(f"/{path}")
+    idle(page)
+
+
+def go_to(page, title):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    expect(page).to_have_title(f"{title} · survcore")
+    idle(page)
+
+
+def button(page, name):
+    """The name is matched at the end, as an icon's name comes before it."""
+    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True)).locator("visible=true").first
+
+
+def click(page, name):
+    button(page, name).click()
+    idle(page)
+
+
+def choose(page, label, option):
+    """Pick an option of a select box."""
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    idle(page)
+
+
+def upload(page, path, nth=0):
+    page.locator('input[type="file"]').nth(nth).set_input_files(path)
+    idle(page)
+
+
+def download(page, control):
+    """The path of the file that clicking `control` gives."""
+    with page.expect_download() as started:
+        control.click()
+    return started.value.path()
+
+
+def train(page, model=None):
+    """Train on the tab's cohort, and wait for the end."""
+    go_to(page, "Train")
+    if model:
+        page.get_by_role("radiogroup", name="Model").get_by_text(model, exact=True).click()
+        idle(page)
+    click(page, "Train")
+    expect(button(page, "See the results")).to_be_visible()
+    idle(page)
+
+
+def train_example(page, example="GBSG2", model=None):
+    visit(page)
+    page.get_by_role("button", name=example).first.click()
+    idle(page)
+    train(page, model)
