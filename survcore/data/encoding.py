@@ -70,7 +70,7 @@ class Encoder:
         rows, count = predictors.shape
         low, high, typical = np.full((3, count), np.nan)
         filled = np.zeros(count, dtype=np.int64)
-        is_number = number_columns(predictors)
+        is_number = np.array([dtype.kind in "iuf" for dtype in predictors.dtypes], dtype=bool)
         positions = is_number.nonzero()[0]
         for part, block in number_blocks(predictors, positions):
             ordered, at = np.array(block.T, order="C"), positions[part]
@@ -118,7 +118,10 @@ class Encoder:
         names = self.inputs.tolist()
         for part, block in number_blocks(frame, positions[self._numbers]):
             at = self._numbers[part]
-            for rows, cells in ((imputed, np.isnan(block)), (outside, (block < self.low[at]) | (block > self.high[at]))):
+            for rows, cells in (
+                (imputed, np.isnan(block)),
+                (outside, (block < self.low[at]) | (block > self.high[at])),
+            ):
                 for row, column in np.argwhere(cells).tolist():
                     rows.setdefault(row, []).append(names[at[column]])
         for at in self._categories:
@@ -221,12 +224,12 @@ class Encoder:
         for position in needed[~number_columns(frame)[needed]]:
             if not (isinstance(dtypes[position], np.dtype) and dtypes[position].kind in "biuf"):
                 column = _typed(frame, position)
-                _refuse_cells(stray_cells(column))
+                refuse_stray_cells(column)
                 parsed[column.name] = as_numbers(column)
         frame = with_columns(frame, parsed)
         for part, block in number_blocks(frame, needed):
             for position in needed[part][np.isinf(block).any(axis=0)]:
-                _refuse_cells(stray_cells(_typed(frame, position)))
+                refuse_stray_cells(_typed(frame, position))
         return frame, positions
 
     def _codes(self, frame: pd.DataFrame, positions: Ints, at: int) -> Ints:
@@ -248,8 +251,8 @@ def _typed(frame: pd.DataFrame, position: int) -> pd.Series:
     return pd.Series(values, index=frame.index, name=name)
 
 
-def _refuse_cells(cells: pd.Series) -> None:
-    if len(cells):
+def refuse_stray_cells(column: pd.Series) -> None:
+    if len(cells := stray_cells(column)):
         raise InputError(
             f"The model needs numbers in column {quoted(cells.name)}, but it holds {cell_list(cells)}. "
             "Correct those cells, or empty them to have them imputed."

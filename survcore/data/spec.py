@@ -108,3 +108,15 @@ class CohortSpec(_Choices):
     def with_event(self, event: str, values: tuple[str, ...] | None) -> Self:
         """Another status column or coding, forgetting what was settled about the old one."""
         return self.but(event=event, event_values=values, event_if_filled=False, censored_values=None, competing=None)
+
+    def for_another_table(self) -> Self:
+        """Without the answers that held only for the file that the model was trained on."""
+        reading = ReadOptions(missing=self.reading.missing, repeated_names=self.reading.repeated_names)
+        return self.but(
+            reading=reading,
+            join_reading=ReadOptions(),
+            join_id=None,
+            date_order=None,
+            study_end=None,
+            accept_dropped=False,
+        )

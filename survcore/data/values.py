@@ -1,5 +1,7 @@
 """Reading a column of a table as numbers, categories or labels. A column is float64, or categories of text."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -106,3 +108,15 @@ def as_numbers(column: pd.Series, inside_text: bool = False) -> Floats:
 def stray_cells(column: pd.Series) -> pd.Series:
     """The filled cells that are not numbers."""
     return column[column.notna().to_numpy() & np.isnan(as_numbers(column))]
+
+
+def frame_digest(frame: pd.DataFrame, digest: "hashlib._Hash") -> str:
+    """Add a frame's names and values to `digest`, and finish it."""
+    digest.update(json.dumps([len(frame), frame.columns.tolist()]).encode())
+    is_number = number_columns(frame)
+    for _, block in number_blocks(frame, is_number.nonzero()[0]):
+        digest.update(np.ascontiguousarray(np.where(np.isnan(block), np.nan, block + 0.0).T).data)
+    for position in (~is_number).nonzero()[0]:
+        codes, levels = levels_of(frame.iloc[:, position])
+        digest.update(json.dumps(levels).encode() + codes.astype(np.int32).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,132 @@
+"""The one way in for tables: any supported file, or a DataFrame, becomes a `Table`."""
+
+import gzip
+import hashlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from survcore.arrays import Floats
+from survcore.data import limits
+from survcore.data.binary_files import binary_format, read_sheet, read_typed, refusing_damage
+from survcore.data.cells import CellReader, decimal_mark
+from survcore.data.frames import assemble, typed_frame
+from survcore.data.kinds import propose_kinds
+from survcore.data.layout import Detected, Header, column_names, patient_rows, without_sums
+from survcore.data.messages import quoted
+from survcore.data.spec import ReadOptions
+from survcore.data.text_files import read_text
+from survcore.data.values import frame_digest
+from survcore.errors import InputError
+
+_DETECT = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Each column of `frame` is float64 or categories of text, and its index is the row number in the file."""
+
+    frame: pd.DataFrame
+    detected: Detected
+    name: str
+    options: ReadOptions
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same content, however it was saved."""
+        return frame_digest(self.frame, hashlib.sha256())
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """Each column's proposed type; "mixed" is numbers with some text among them."""
+        return propose_kinds(self.frame)
+
+
+Source = str | Path | bytes | pd.DataFrame | Table
+
+
+def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -> Table:
+    """Read CSV, TSV or TXT (also gzipped), Excel, Parquet, SPSS, Stata or SAS, from a path or from bytes."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        frame, detected = _from_frame(source, options, Detected("DataFrame"))
+    else:
+        frame, detected = _from_file(source, options)
+        name = name or ("" if isinstance(source, bytes) else Path(source).name)
+    if frame.empty:
+        raise InputError("The table has column names but no patients below them. Check the export.")
+    return Table(frame if options.keep_last_rows else without_sums(frame, detected), detected, name, options)
+
+
+def _from_file(source: str | Path | bytes, options: ReadOptions) -> tuple[pd.DataFrame, Detected]:
+    data = _contents(source)
+    kind = binary_format(data)
+    if kind not in (None, "Excel"):
+        return _from_frame(read_typed(data, kind), options, Detected(kind))
+    header, body, detected = read_sheet(data, options) if kind else read_text(data, options)
+    del data
+    rows = patient_rows(body, header, options, detected)
+    detected.decimal = options.decimal or decimal_mark(_sample(body), detected.separator)
+    columns = body.columns
+    del body  # so that each column's text is freed once it is typed
+    return _from_text(columns, rows, header, options, detected), detected
+
+
+def _contents(source: str | Path | bytes) -> bytes:
+    try:
+        limits.check_size(len(source) if isinstance(source, bytes) else Path(source).stat().st_size)
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+    except OSError as error:
+        raise InputError(f"The file {quoted(source)} can't be opened: {error.strerror}.") from error
+    if data.startswith(b"\x1f\x8b"):
+        with refusing_damage("gzip"), gzip.open(io.BytesIO(data)) as packed, io.BytesIO() as unpacked:
+            while block := packed.read(1 << 24):
+                unpacked.write(block)
+                limits.check_size(unpacked.tell())
+            return unpacked.getvalue()
+    return data
+
+
+def _sample(body: pa.Table) -> list[str]:
+    rows = max(10, 20_000 // body.num_columns)
+    return [cell for column in body.columns[:2000] for cell in column[:rows].to_pylist() if cell]
+
+
+def _from_text(
+    columns: list[pa.ChunkedArray], rows: np.ndarray, header: Header, options: ReadOptions, detected: Detected
+) -> pd.DataFrame:
+    labelled = [
+        place for place, name in enumerate(header.names) if name or columns[place].null_count < len(columns[place])
+    ]
+    names = column_names([header.names[place] for place in labelled], options, detected)
+    reader = CellReader(detected.decimal, options.decimal is not None, options.missing)
+    leading = not len(rows) or rows[-1] == len(rows) - 1
+
+    def typed() -> Iterator[Floats | pd.Categorical]:
+        for place, name in names.items():
+            text, columns[labelled[place]] = columns[labelled[place]], None
+            yield reader.read(name, text[: len(rows)] if leading else text.take(rows))
+
+    frame = assemble(typed(), list(names.values()), pd.Index(rows + header.body + 1))
+    pa.default_memory_pool().release_unused()
+    return frame
+
+
+def _from_frame(frame: pd.DataFrame, options: ReadOptions, detected: Detected) -> tuple[pd.DataFrame, Detected]:
+    limits.check_shape(*frame.shape)
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = column_names([str(name) for name in frame.columns], options, detected)
+    if len(names) < frame.shape[1]:
+        frame = frame.iloc[:, list(names)]
+    text = frame.iloc[:1000].select_dtypes(["object", "string", "category"]).iloc[:, :200]
+    decimal = options.decimal or decimal_mark(map(str, text.to_numpy(object).ravel()), ",")
+    reader = CellReader(decimal, options.decimal is not None, options.missing)
+    return typed_frame(frame, list(names.values()), reader), detected
