@@ -110,7 +110,7 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
 
 
 def _read_labelled(data: bytes, kind: str) -> pd.DataFrame:
-    """Codes become their labels. A scale with only some values labelled keeps its numbers, less those like "unknown"."""
+    """Codes become their labels. A partly labelled scale keeps its numbers, less those like "unknown"."""
     import pyreadstat
 
     read = getattr(pyreadstat, _READSTAT[kind])

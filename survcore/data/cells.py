@@ -15,12 +15,16 @@ from survcore.data.messages import Question, quoted, quoted_list
 from survcore.data.names import names_an_id
 
 # "None" is absent on purpose: it is often a real level.
-MISSING = frozenset(
-    "|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|null|(null)|\\n|missing|unknown|unk|not available|not applicable"
-    "|not reported|not recorded|not known|not evaluated|not done|blank(s)|(blank)|[not available]|[not applicable]"
-    "|[unknown]|[discrepancy]|[not evaluated]|[not reported]|[pending]|#null!|#n/a|#nv|#div/0!|#value!|#ref!|#num!"
-    "|#name?".split("|")
+_MISSING_WORDS = (
+    "missing|unknown|unk|pending|discrepancy|blank(s)|blank|null|not available|not applicable|not reported|not recorded"
+    "|not known|not evaluated|not done"
 )
+_MISSING_SIGNS = (
+    r"|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|\n|#null!|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?"
+)
+MISSING = frozenset(_MISSING_SIGNS.split("|")) | {
+    form.format(word) for word in _MISSING_WORDS.split("|") for form in ("{}", "[{}]", "({})")
+}
 PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
 LIMIT_OR_CURRENCY = r"[<>≤≥=~$€£ ]*"
 UNIT = r" ?[^\d.,]{0,12}"

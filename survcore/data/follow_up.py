@@ -22,9 +22,14 @@ def unit_in_name(name: str) -> str:
     return found[0] if len(found) == 1 else ""
 
 
+def is_event_date(spec: CohortSpec, kinds: dict[str, str]) -> bool:
+    """Whether the status column is a date or a time, which is filled only if the event happened."""
+    return spec.event in spec.time_columns or kinds[spec.event] == "date"
+
+
 def read_follow_up(frame: pd.DataFrame, kinds: dict[str, str], spec: CohortSpec) -> tuple[Floats, Floats, CohortSpec]:
     """Times and 0/1 statuses, NaN where unknown, and the spec with what was settled on the way."""
-    if spec.event in spec.time_columns or kinds[spec.event] == "date":
+    if is_event_date(spec, kinds):
         if spec.event == spec.time and not (spec.time_fallbacks or spec.study_end):
             raise InputError(
                 f"Column {quoted(spec.event)} is both the time and the event, so patients without the event have no "

@@ -17,12 +17,12 @@ from survcore.data.values import as_categories, as_numbers, is_number, number_bl
 from survcore.stats.outcome import Outcome
 
 _OUTCOME_NAME = re.compile(
-    r"\b(death|dead|died|deceased|dod|dth|mortality|autopsy|survival|survived|surv ?time|alive|censor(ed|ing)?|cens|cnsr"
-    r"|vital status|os|dfs|pfs|pfi|dfi|rfs|dss|efs|dmfs|fu ?time|follow ?up|last (contact|seen|visit|known)|time to event"
-    r"|(days|months|time) to (recurrence|relapse|progression))\b|[a-z]{2}death\b"
+    r"\b(death|dead|died|deceased|dod|dth|mortality|autopsy|survival|survived|surv ?time|alive|censor(ed|ing)?|cens"
+    r"|cnsr|vital status|outcome|os|dfs|pfs|pfi|dfi|rfs|dss|efs|dmfs|fu ?time|follow ?up"
+    r"|last (contact|seen|visit|known)|(days|months|time) to (event|recurrence|relapse|progression))\b|[a-z]{2}death\b"
 )
 _LATER_NAME = re.compile(
-    r"\b(relapsed?|recur(red|rence)?|progress(ed|ion)|event|outcome|response|remission|discharge|readmi\w+"
+    r"\b(relapsed?|recur(red|rence)?|progress(ed|ion)|event|response|remission|discharge|readmi\w+"
     r"|(tumou?r|cancer) status)\b|^status$"
 )
 _BASELINE_NAME = re.compile(
@@ -107,9 +107,8 @@ class _Judge:
             slack = 0.02 * np.abs(values) + (0.05 + rounding if ratio < 1 else 0)
             same, by_luck = (np.abs(values - ratio * each) <= slack for each in (time, others))
             for among in (np.ones_like(censored), censored, ~censored):
-                if among.sum() >= 10 and (excess := same[among].mean() - by_luck[among].mean()) > 0.4:
-                    if excess * among.sum() >= 8:
-                        return ratio
+                if same[among].sum() - by_luck[among].sum() >= max(8, 0.4 * among.sum()):
+                    return ratio
         return None
 
     def by_gaps(self, filled: Bools) -> str | None:

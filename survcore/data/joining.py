@@ -75,4 +75,4 @@ def _patients_as_rows(table: Table, ids: pd.Series) -> Table:
     if _overlap(ids, patients.to_numpy()) <= max(_overlap(ids, labels), len(patients) / 4):
         return table
     turned = frame[patients.drop(frame.columns[0], errors="ignore")].set_axis(labels).T.rename_axis("Patient ID")
-    return read_table(turned, table.options, table.name)
+    return read_table(turned, table.options.but(repeated_names=table.options.repeated_names or "number"), table.name)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from survcore.data.cohort import Cohort, gather_patients
+from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder, refuse_stray_cells
+from survcore.data.gathering import gather_patients
 from survcore.data.joining import join
 from survcore.data.messages import quoted_list
 from survcore.data.names import as_named, locate

@@ -109,6 +109,16 @@ def collapse_rows(frame: pd.DataFrame, patient: Ints) -> tuple[pd.DataFrame, lis
     return pd.concat(parts, axis=1)[frame.columns].set_axis(frame.index[first_rows]), varying
 
 
+def filled_later(frame: pd.DataFrame, patient: Ints, time: Floats) -> list[str]:
+    """The columns that many patients have in some row, but not in their first or earliest: likely not baseline values."""
+    order = np.lexsort((np.nan_to_num(time, nan=-np.inf), patient))
+    starts = np.flatnonzero(np.diff(patient[order], prepend=-1))
+    filled = frame.notna().to_numpy()
+    ever = np.logical_or.reduceat(filled[order], starts)
+    at_first = filled[order[starts]] | filled[np.unique(patient, return_index=True)[1]]
+    return list(frame.columns[(ever & ~at_first).sum(axis=0) > 0.2 * ever.sum(axis=0)])
+
+
 def split_groups(predictors: pd.DataFrame, time: Floats, event: Bools, relatives: pd.Series | None) -> Ints:
     """Equal numbers for rows that must stay on one side of a split: identical rows, and those sharing `relatives`."""
     marks = _mixed(time + 0.0, 0) + event

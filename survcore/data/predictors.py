@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.data.encoding import often_missing
+from survcore.data.gathering import Patients
 from survcore.data.giveaways import find_giveaways
 from survcore.data.kinds import MOST_PROPOSED_LEVELS, counts_rows
 from survcore.data.messages import Question, cell_list, counted, quoted, quoted_list
@@ -22,7 +23,6 @@ from survcore.data.values import (
     with_columns,
 )
 from survcore.errors import InputError
-from survcore.stats.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,8 @@ class Selection:
     spec: CohortSpec
 
 
-def select_predictors(
-    frame: pd.DataFrame, kinds: dict[str, str], varying: list[str], outcome: Outcome, spec: CohortSpec
-) -> Selection:
-    """`frame` has one row per patient, and `varying` names the columns that had several values for one of them."""
+def select_predictors(patients: Patients) -> Selection:
+    frame, kinds, varying, spec = patients.frame, patients.kinds, patients.varying, patients.spec
     roles = {*spec.outcome_columns, spec.id}
     excluded = set(as_named(frame.columns, spec.exclude))
     asked = as_named(frame.columns, spec.predictors if spec.predictors is not None else spec.include)
@@ -56,8 +54,9 @@ def select_predictors(
     reasons |= {name: _unusable(frame[name], kind) for name, kind in kinds.items() if kind in ("id", "text", "date")}
     usable, strays = _typed(frame, {name: kind for name, kind in kinds.items() if name not in reasons}, spec)
     empty = _uninformative(usable)
-    giveaways = find_giveaways(usable.drop(columns=list(empty)) if empty else usable, outcome)
-    reasons |= empty | giveaways
+    giveaways = find_giveaways(usable.drop(columns=list(empty)) if empty else usable, patients.outcome)
+    later = dict.fromkeys(patients.later, "Filled only in a patient's later rows, so perhaps after time zero.")
+    reasons = later | reasons | empty | giveaways
     if spec.stray_text == "leave_out":
         reasons |= {
             name: f"Has text among its numbers: {counted(len(cells), 'cell')}." for name, cells in strays.items()

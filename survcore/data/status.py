@@ -35,6 +35,14 @@ class Statuses:
     proposed: tuple[str, ...]
     certain: bool
 
+    def settled_by(self, spec: CohortSpec) -> tuple[str, ...]:
+        """The values that are the event without asking the user; none if they must be asked."""
+        try:
+            chosen = _event_values(self, spec)
+        except EventValuesNeeded:
+            return ()
+        return tuple(value for value in self.counts if _among(value, chosen))
+
     def __str__(self) -> str:
         return listing([f"{quoted(value)} ({count:,})" for value, count in self.counts.items()], 12)
 
@@ -76,7 +84,7 @@ def read_status(column: pd.Series, spec: CohortSpec) -> tuple[Floats, CohortSpec
     others = tuple(value for value in statuses.counts if not _among(value, chosen))
     categories = as_categories(column).array
     flags = np.array([*(_among(value, chosen) for value in categories.categories), np.nan])[categories.codes]
-    competing = _competing(others, statuses) if spec.competing is None else spec.competing
+    competing = competing_statuses(others, statuses) if spec.competing is None else spec.competing
     censored = others if spec.censored_values is None else spec.censored_values
     return flags, spec.but(event_values=chosen, censored_values=censored, competing=competing)
 
@@ -107,7 +115,7 @@ def _event_values(statuses: Statuses, spec: CohortSpec) -> tuple[str, ...]:
     return spec.event_values
 
 
-def _competing(others: tuple[str, ...], statuses: Statuses) -> tuple[str, ...]:
+def competing_statuses(others: tuple[str, ...], statuses: Statuses) -> tuple[str, ...]:
     """Of several statuses that are not the event, those that don't just say that follow-up ended."""
     if len(others) < 2:
         return ()

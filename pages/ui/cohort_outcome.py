@@ -1,0 +1,142 @@
+"""Choosing the follow-up time and the event."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from pages.ui.cohort_questions import short_digest
+from pages.ui.session import Workspace
+from pages.ui.text import literal
+from survcore.data.follow_up import is_event_date, unit_in_name
+from survcore.data.messages import quoted_list
+from survcore.data.proposal import Proposal, propose_outcome
+from survcore.data.reading import Table
+from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
+from survcore.data.status import MOST_STATUSES, Statuses, competing_statuses, describe_statuses
+
+Ask = Callable[..., Any]
+_DURATION, _DATES = "A length of time", "Two dates"
+
+
+def outcome_input(ws: Workspace, key: str, table: Table, base: CohortSpec | None = None) -> CohortSpec | None:
+    """`base` with the outcome that the user describes, or None while something is still to choose.
+
+    The choices start from `base` where this table has its columns, and otherwise from a proposal.
+    """
+
+    def ask(draw: Callable[..., Any], label: str, field: str, default: Any, **options: Any) -> Any:
+        return ws.widget(draw, label, key=f"{key}.{field}", default=default, **options)
+
+    if base and all(name in table.kinds for name in base.outcome_columns):
+        proposal = Proposal(base.time_columns, base.event, base.start)
+    else:
+        proposal = ws.cached(("proposal", table.digest), lambda: propose_outcome(table))
+    left, right = st.columns(2, gap="large")
+    with left:
+        timing = _time_input(ask, table, proposal, base)
+    with right:
+        event = ask(
+            st.selectbox,
+            "Status column",
+            "event",
+            proposal.event,
+            options=list(table.kinds),
+            index=None,
+            help="Says whether the event, such as death, happened. A date that is filled only if it did will do too.",
+        )
+        if not event or not timing:
+            st.caption("Choose the time and status columns to go on.")
+            return None
+        spec = (base or CohortSpec(time=timing["time"], event=event)).but(**timing)
+        return _status_input(ask, table, spec if spec.event == event else spec.with_event(event, None))
+
+
+def _time_input(ask: Ask, table: Table, proposal: Proposal, base: CohortSpec | None) -> dict[str, Any] | None:
+    form = _DATES if proposal.start else _DURATION
+    dated = ask(st.radio, "Follow-up is given as", "form", form, options=[_DURATION, _DATES], horizontal=True) == _DATES
+    columns: dict[str, Any] = {"options": list(table.kinds)}
+    times = proposal.times if dated == bool(proposal.start) else ()
+    start = study_end = None
+    if dated:
+        help = "Time zero: the day of diagnosis, surgery or enrolment."
+        start = ask(st.selectbox, "Start date column", "start", proposal.start, index=None, help=help, **columns)
+    help = "From time zero to the event, or to the last contact. Choose several to use the first that is filled."
+    label, field = ("End date columns", "ends") if dated else ("Time column", "times")
+    times = ask(st.multiselect, label, field, list(times), help=help, select_all=False, **columns)
+    if dated:
+        help = "Patients without an end date count as followed until this day, and later events are not counted."
+        study_end = ask(st.text_input, "End of study, if any", "study_end", "", placeholder="YYYY-MM-DD", help=help)
+    if not times or (dated and not start):
+        return None
+    known = base.time_unit if base and base.time == times[0] and base.time_unit in DAYS_PER_UNIT else ""
+    unit = ask(
+        st.selectbox,
+        "Count time in" if dated else "Time unit",
+        "date_unit" if dated else f"unit.{short_digest(times[0])}",
+        known or ("days" if dated else unit_in_name(times[0]) or None),
+        options=list(DAYS_PER_UNIT),
+        index=None,
+        placeholder="Not stated",
+        help="Labels the plots, and lets results speak of one-year or five-year risk.",
+    )
+    study_end = (study_end or "").strip() or None
+    return {"time": times[0], "time_fallbacks": times[1:], "time_unit": unit, "start": start, "study_end": study_end}
+
+
+def _status_input(ask: Ask, table: Table, spec: CohortSpec) -> CohortSpec | None:
+    column, field = table.frame[spec.event], short_digest(spec.event)
+    distinct = column.nunique()
+    if is_event_date(spec, table.kinds):
+        st.caption(f"The event happened where this column is filled: {column.count():,} of {len(column):,} rows.")
+        return spec
+    if column.hasnans and (spec.event_if_filled or not 2 <= distinct <= MOST_STATUSES):
+        label = f"The event happened wherever this column is filled ({column.count():,} of {len(column):,} rows)"
+        if ask(st.checkbox, label, f"filled.{field}", spec.event_if_filled):
+            return spec.but(event_if_filled=True)
+    statuses = describe_statuses(column)
+    default = statuses.settled_by(spec)
+    hinted = () if default else statuses.proposed
+    values = ask(
+        st.pills,
+        "Which values mean that the event happened?",
+        f"values.{field}",
+        list(default),
+        options=list(statuses.counts),
+        selection_mode="multi",
+        format_func=lambda value: f"**{literal(value)}** · {statuses.counts[value]:,} rows",
+        help="Pick several for a combined endpoint, such as death or transplant. All other values count as censored.",
+    )
+    if not values:
+        likely = f" It is most likely {quoted_list(hinted)}, but codings differ between files." if hinted else ""
+        st.info(literal(f"Click the value that means the event.{likely}"), icon=":material/touch_app:")
+        return None
+    events = sum(statuses.counts[value] for value in values)
+    st.caption(f"{events:,} rows with the event, and {column.count() - events:,} without.")
+    spec = spec.with_event(spec.event, tuple(values))
+    return _third_status_input(ask, spec, statuses)
+
+
+def _third_status_input(ask: Ask, spec: CohortSpec, statuses: Statuses) -> CohortSpec:
+    others = tuple(value for value in statuses.counts if value not in (spec.event_values or ()))
+    if len(others) < 2:
+        return spec
+    field = short_digest(str((spec.event, others)))
+    competing = ask(
+        st.pills,
+        "Do any of the others prevent the event, as a transplant would?",
+        f"competing.{field}",
+        list(competing_statuses(others, statuses)),
+        options=others,
+        selection_mode="multi",
+        format_func=literal,
+        help="Leave out values that only say that follow-up ended, such as alive or lost to follow-up.",
+    )
+    spec = spec.but(competing=competing)
+    if competing:
+        name = ask(st.text_input, "What is it called?", f"name.{field}", spec.competing_name, placeholder="transplant")
+        spec = spec.but(competing_name=name.strip())
+        st.caption(
+            literal(f"Risks will be labelled “{spec.caveat}”. For a combined endpoint, click it as an event instead.")
+        )
+    return spec
