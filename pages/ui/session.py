@@ -18,10 +18,11 @@ from survcore.runs.jobs import Status
 from survcore.runs.store import Run, Store
 
 if TYPE_CHECKING:
+    from survcore.runs.sweep import Sweep
+
     from survcore.data.cohort import Cohort
     from survcore.runs.plan import Plan
     from survcore.runs.result import Result
-    from survcore.runs.sweep import Sweep
 
 Value = TypeVar("Value")
 

@@ -36,14 +36,19 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _perform(task_and_shared: tuple[Task, Any], item: bytes) -> Any:
-    return perform(*task_and_shared, pickle.loads(item), None)
+def _perform(task_and_shared: tuple[Task, Any], item: bytes) -> tuple[Any, Exception | None]:
+    """An error is returned, as Dask would write it to the worker's log together with the patients' data."""
+    try:
+        return perform(*task_and_shared, pickle.loads(item), None), None
+    except Exception as error:
+        return None, error
 
 
 def _collect(batch: Batch, index: int, future: Any) -> None:
     try:
         if not batch.closed:
-            batch.finish(index, future.result())
+            value, failure = future.result()
+            batch.close(failure) if failure else batch.finish(index, value)
     except BaseException as error:  # A lost scheduler cancels its futures, which is no Exception.
         batch.close(error if isinstance(error, Exception) else ConnectionError("The cluster was lost."))
 

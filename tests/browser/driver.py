@@ -2,10 +2,8 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
@@ -15,23 +13,10 @@ from urllib.parse import urlsplit
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).parents[2]
-PATIENCE = 90_000
+from tests.waiting import PATIENCE_SECONDS, free_port, wait_until
+
+PATIENCE = 1000 * PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def wait_until(condition, seconds=PATIENCE / 1000):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
-        time.sleep(0.02)
-    return value
 
 
 def fetch(url, headers=None):
