@@ -28,10 +28,14 @@ def show_figure(figure: Figure, key: str, selectable: bool = False) -> list[str]
         selected = [str(point["customdata"][0]) for point in event.selection.points if point.get("customdata")]
     else:
         st.plotly_chart(chart, key=key, config=_TOOLBAR)
+    show_downloads(figure, key)
+    return selected
+
+
+def show_downloads(figure: Figure, key: str) -> None:
     with st.container(horizontal=True, horizontal_alignment="right", key=f"{key}-downloads"):
         for kind in _DOWNLOADS:
             _download(figure, kind, key)
-    return selected
 
 
 def _download(figure: Figure, kind: str, key: str) -> None:

@@ -1,4 +1,4 @@
-"""Figures that follow groups of patients, or periods of follow-up. Each raises NotEstimable where it can't be drawn."""
+"""Figures by groups of patients or periods of follow-up. Each raises NotEstimable where it can't be drawn."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats, Ints
+from survcore.data.summary import as_groups
 from survcore.evaluation.assessment import MEASURES, measure
 from survcore.evaluation.curves import SURVIVAL_AXIS, kaplan_meier_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
@@ -19,7 +20,6 @@ from survcore.stats.estimate import Z95
 RISK_GROUPS = ("Low risk", "Middle risk", "High risk")
 SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 """The measures that subgroups can be compared on, each with its line of reference."""
-_MOST_SUBGROUPS = 12
 
 
 def risk_groups(held_out: HeldOut) -> Ints:
@@ -67,20 +67,6 @@ def _group_means(values: Floats, member: Ints) -> Floats:
         return np.divide(*(np.bincount(member[known], part, len(RISK_GROUPS)) for part in (values[known], None)))
 
 
-def subgroups(column: pd.Series) -> dict[str, Bools]:
-    """The rows of the commonest values of a category, or of each third of a number, and those where it is missing."""
-    if pd.api.types.is_numeric_dtype(column) and column.nunique() > 6:
-        cuts = np.unique(column.quantile([1 / 3, 2 / 3], interpolation="lower"))
-        names = [f"up to {cuts[0]:.5g}", *(f"over {cut:.5g}" for cut in cuts)]
-        if len(cuts) == 2:
-            names[1] += f" to {cuts[1]:.5g}"
-        column = pd.cut(column, [-np.inf, *cuts, np.inf], labels=names)
-    codes, values = column.factorize(sort=True)
-    commonest = np.sort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_MOST_SUBGROUPS])
-    labels = {code: f"{values[code]:g}" if isinstance(values[code], float) else str(values[code]) for code in commonest}
-    return {label: codes == code for code, label in (labels | {-1: "(missing)"}).items()}
-
-
 def usual_subgroups(review: Review) -> list[str]:
     """A few predictors to start with: any age or sex first, then categories."""
     kinds = review.cohort.predictors.dtypes
@@ -90,16 +76,28 @@ def usual_subgroups(review: Review) -> list[str]:
 
 
 def subgroup_figure(review: Review, columns: list[str] | None = None, name: str = "harrell_c") -> Figure:
-    """One measure within each subgroup of the columns that has enough events to judge by."""
-    judged = np.isin(np.arange(len(review.cohort)), review.main.patients)
-    outcome, chosen = review.cohort.outcome, {"All patients": judged}
+    """One measure within each column's commonest categories, or its thirds."""
+    subgroups = {}
     for column in usual_subgroups(review) if columns is None else columns:
-        chosen |= {
-            f"{column}: {label}": rows & judged for label, rows in subgroups(review.cohort.columns[column]).items()
+        labels = as_groups(review.cohort.columns[column])
+        subgroups |= {
+            f"{brief(column, 14)}: {label}": labels.codes == code for code, label in enumerate(labels.categories)
         }
+    return _forest(review, subgroups, name, "subgroup")
+
+
+def split_figure(review: Review) -> Figure:
+    """Harrell's C for each held-out hospital, year or the like."""
+    rows = np.arange(len(review.cohort))
+    return _forest(review, {fold.label: np.isin(rows, fold.rows) for fold in review.main.folds}, "harrell_c", "split")
+
+
+def _forest(review: Review, subgroups: dict[str, Bools], name: str, kind: str) -> Figure:
+    outcome, judged = review.cohort.outcome, np.isin(np.arange(len(review.cohort)), review.main.patients)
+    chosen = {"All patients": judged} | {label: rows & judged for label, rows in subgroups.items()}
     chosen = {label: rows for label, rows in chosen.items() if outcome.event[rows].sum() >= FEWEST_EVENTS}
     if len(chosen) < 2:
-        raise NotEstimable(f"no subgroup has {FEWEST_EVENTS} held-out events")
+        raise NotEstimable(f"no {kind} has {FEWEST_EVENTS} held-out events")
     points = []
     for place, (model, title) in enumerate(review.titles.items()):
         found = [measure(review.held_out[model].among(rows), review.horizon, [name])[name] for rows in chosen.values()]
@@ -109,9 +107,9 @@ def subgroup_figure(review: Review, columns: list[str] | None = None, name: str 
     label = MEASURES[name].label
     labels = [f"{brief(text, 28)} ({outcome.event[rows].sum():,}/{rows.sum():,})" for text, rows in chosen.items()]
     return Figure(
-        f"{label} by subgroup",
+        f"{label} by {kind}",
         f"{MEASURES[name].help} Lines are 95% intervals, and brackets hold events/patients. "
-        f"Subgroups with fewer than {FEWEST_EVENTS} events are left out.",
+        f"Those with fewer than {FEWEST_EVENTS} events are left out.",
         Axis(review.caveated(f"{label} at {review.when}") if MEASURES[name].absolute else label),
         Axis(categories=labels),
         points=points,

@@ -7,11 +7,12 @@ import pandas as pd
 
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Column
-from survcore.evaluation.influence import NotEstimable, design_effect
+from survcore.errors import InputError
+from survcore.evaluation.influence import design_effect
 from survcore.figure import Axis, Figure, Points, Reference, brief
 from survcore.models.abilities import Linear
 from survcore.models.fitted import FittedModel
-from survcore.stats.estimate import Z95
+from survcore.stats.estimate import Z95, Estimate
 
 _MOST_COLUMNS = 200
 _MOST_DRAWN = 25
@@ -34,10 +35,8 @@ class _Contrast:
 def hazard_ratios(model: FittedModel, cohort: Cohort) -> pd.DataFrame:
     """Predictor, comparison, hazard ratio and its 95% interval. Wide data gives its strongest columns, without one."""
     if not isinstance(model.estimator, Linear):
-        raise NotEstimable("a network has no single hazard ratio for a predictor")
+        raise InputError("A network has no single hazard ratio for a predictor. Use the Cox model fitted beside it.")
     contrasts = [one for column in _strongest(model) for one in _contrasts(column, cohort.predictors[column.name])]
-    if not contrasts:
-        raise NotEstimable("no predictor varies")
     typical = model.encoder.reference()
     pairs = typical.iloc[np.zeros(2 * len(contrasts), dtype=int)].reset_index(drop=True)
     for place, one in enumerate(contrasts):
@@ -65,6 +64,12 @@ def _contrasts(column: Column, values: pd.Series) -> list[_Contrast]:
         if lower < upper:
             return [_Contrast(column.name, upper, lower)]
     return []
+
+
+def as_text(ratios: pd.DataFrame) -> pd.DataFrame:
+    numbers = ratios.iloc[:, 2:].to_numpy()
+    text = [f"{Estimate(*row) if np.isfinite(row).all() else Estimate(row[0]):#.3g}" for row in numbers]
+    return ratios.iloc[:, :2].assign(**{"Hazard ratio (95% interval)": text})
 
 
 def hazard_ratio_figure(ratios: pd.DataFrame) -> Figure:

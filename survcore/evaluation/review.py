@@ -22,6 +22,7 @@ class Review:
     held_out: dict[str, HeldOut]
     horizon: float
     caveat: str = ""
+    seen: bool = False  # an "external" table that turns out to be the model's own training patients
 
     def __post_init__(self) -> None:
         checked_horizon(self.horizon)

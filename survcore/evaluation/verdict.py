@@ -38,6 +38,9 @@ class Verdict:
 def verdict(review: Review) -> Verdict:
     if not review.held_out:
         return _no_verdict("This model was not validated: no patients were held out", "Train again with validation")
+    if review.seen:
+        cause = "These are the patients that the model was fitted on, so every figure here flatters it"
+        return _no_verdict(cause, "Validate it on other patients")
     events = review.cohort.outcome[review.main.patients].events
     c = review.measures[review.name]["harrell_c"]
     if events < FEWEST_EVENTS or c.estimate is None:
@@ -74,7 +77,7 @@ def _ranking(c: Estimate) -> tuple[Ranking, str]:
         return "reversed", f"The model ranks patients it never saw worse than chance ({figures})."
     return (
         "chance",
-        f"On patients it never saw, the model’s ranking is no better than chance so far as these data show ({figures}).",
+        f"On patients it never saw, the model’s ranking is no better than chance ({figures}).",
     )
 
 

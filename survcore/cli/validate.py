@@ -1,0 +1,50 @@
+"""Judge a saved model on another table of patients, and optionally recalibrate it for them."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from survcore.cli.cohort_options import add_cohort_arguments, spec_from
+from survcore.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a model file")
+    add("file", type=Path, metavar="FILE", help="the table of patients, with the model's columns and their outcomes")
+    add("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
+    add("--horizon", type=float, metavar="T", help="the time at which risks are judged, in the model's unit")
+    add(
+        "--recalibrate",
+        nargs="?",
+        const="slope",
+        choices=["slope", "baseline"],
+        help="also write recalibrated.survcore, with a new baseline hazard and slope, or the baseline alone",
+    )
+    add(
+        "--same-time-unit",
+        action="store_true",
+        help="the table counts time as the model does, though it looks otherwise",
+    )
+    add_cohort_arguments(parser)
+
+
+def execute(args: Namespace) -> None:
+    from survcore.data.new_patients import external_cohort
+    from survcore.evaluation.external import describe_outcome, in_model_unit, time_scale_doubt
+    from survcore.export.model_file import load_model
+    from survcore.report.findings import external_findings
+    from survcore.report.outputs import write_findings
+
+    model = load_model(args.model)
+    as_read = external_cohort(args.file, spec_from(args, model.spec.for_another_table()), model.encoder, args.join)
+    cohort = in_model_unit(model, as_read)
+    stated = args.same_time_unit or (args.time_unit and model.spec.time_unit)
+    if not stated and (doubt := time_scale_doubt(model, cohort)):
+        convert = "Name this table's unit with --time-unit" if model.spec.time_unit else "Convert the time column"
+        raise InputError(f"{doubt} {convert}, or confirm it with --same-time-unit.")
+    findings = external_findings(model, cohort, args.horizon, args.recalibrate)
+    write_findings(findings, args.out)
+    print(*describe_outcome(model, as_read), "", findings.summary(), "", sep="\n")
+    if not args.recalibrate and findings.verdict.risks == "off":
+        print("Add --recalibrate to save a new model whose risks suit these patients.")
+    print(f"The report is {args.out / 'report.html'}")

@@ -1,0 +1,122 @@
+"""Judging a finished model on another hospital's patients, and recalibrating it for them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from survcore.arrays import Floats
+from survcore.data.cohort import Cohort
+from survcore.data.messages import quoted, quoted_list
+from survcore.data.spec import DAYS_PER_UNIT
+from survcore.errors import InputError
+from survcore.evaluation.held_out import Fold, HeldOut
+from survcore.evaluation.horizon import default_horizon, time_in_words
+from survcore.evaluation.review import Review
+from survcore.evaluation.schemes import Validation, make_splits
+from survcore.evaluation.verdict import FEWEST_EVENTS
+from survcore.models.fitted import FittedModel
+from survcore.models.registry import MODELS
+from survcore.stats.breslow import Baseline, fit_baseline
+from survcore.stats.kaplan_meier import kaplan_meier
+from survcore.stats.outcome import Outcome
+from survcore.stats.regression import fit_cox
+
+# The closest two units, weeks and months, differ by a factor of 4.3.
+_SUSPECT_RATIO = 3.5
+
+
+def in_model_unit(model: FittedModel, cohort: Cohort) -> Cohort:
+    """The cohort with its times converted to the model's unit. Where either unit is unstated, they count as one."""
+    own, wanted = cohort.spec.time_unit, model.spec.time_unit
+    if not (own and wanted) or own == wanted:
+        return replace(cohort, spec=cohort.spec.but(time_unit=own or wanted))
+    if not {own, wanted} <= DAYS_PER_UNIT.keys():
+        raise InputError(
+            f"The model counts time in {wanted}, and {own} can't be converted to that. Convert the column."
+        )
+    # Rounded, so that 60 months is 5 years and not a hair later.
+    time = np.round(cohort.outcome.time * DAYS_PER_UNIT[own] / DAYS_PER_UNIT[wanted], 10)
+    notes = [*cohort.notes, f"Times were converted from {own} to the model’s {wanted}."]
+    return replace(
+        cohort, outcome=Outcome(time, cohort.outcome.event), spec=cohort.spec.but(time_unit=wanted), notes=notes
+    )
+
+
+def describe_outcome(model: FittedModel, cohort: Cohort) -> list[str]:
+    """How the table's time and status were taken, beside the model's own, for the user to confirm."""
+    spec, events, wanted = cohort.spec, cohort.outcome.events, model.spec.time_unit
+    own = spec.time_unit if wanted else ""
+    if not own:
+        unit = f"taken to be in the model’s unit ({wanted or 'which it does not record'})"
+    else:
+        unit = f"in {own}, " + ("like the model’s" if own == wanted else f"converted to the model’s {wanted}")
+    coding = "is filled" if spec.event_if_filled else f"is {quoted_list(spec.event_values or ())}"
+    return [
+        f"Time: {quoted_list(spec.time_columns)}, {unit}.",
+        f"Event: {quoted(spec.event)} {coding}, in {events:,} of {len(cohort):,} patients ({events / len(cohort):.0%}; "
+        f"the model’s training patients had {model.events / model.patients:.0%}).",
+    ]
+
+
+def time_scale_doubt(model: FittedModel, cohort: Cohort) -> str:
+    """Why a converted cohort's times look as if they were in another unit; "" if they don't."""
+    here, there = (float(np.median(curve.times)) for curve in (kaplan_meier(cohort.outcome), model.cohort_curve))
+    if here <= there * _SUSPECT_RATIO and there <= here * _SUSPECT_RATIO:
+        return ""
+    typical = [time_in_words(float(f"{time:.3g}"), model.spec.time_unit) for time in (here, there)]
+    return (
+        f"The time unit may be wrong: a typical event comes at {typical[0]} in this table, "
+        f"but at {typical[1]} in the model’s own patients."
+    )
+
+
+def external_horizon(model: FittedModel, cohort: Cohort) -> float:
+    """The model's own horizon, unless few of these patients were followed that long."""
+    reached = (cohort.outcome.time >= model.horizon).mean() >= 0.1
+    return model.horizon if reached else min(model.horizon, default_horizon(cohort.outcome, cohort.spec.time_unit))
+
+
+def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = None) -> Review:
+    """`cohort` must be `in_model_unit`."""
+    fold = Fold(np.arange(len(cohort)), model.predict(cohort.predictors), model.baseline, "external")
+    curve, own = kaplan_meier(cohort.outcome), model.cohort_curve
+    return Review(
+        cohort,
+        {model.name: MODELS[model.name].title},
+        {model.name: HeldOut(cohort.outcome, [fold], cohort.groups)},
+        external_horizon(model, cohort) if horizon is None else horizon,
+        model.spec.caveat or cohort.spec.caveat,
+        seen=np.array_equal(curve.survival, own.survival) and np.allclose(curve.times, own.times),
+    )
+
+
+def recalibrate(model: FittedModel, review: Review, slope: bool = True) -> tuple[FittedModel, Review]:
+    """A model with these patients' baseline hazard and, with `slope`, their scale of log-risks; its ranking is kept.
+
+    Its review is cross-validated, as a model is always calibrated on the patients it was recalibrated on.
+    """
+    cohort, log_risk = review.cohort, review.main.log_risk
+    if cohort.outcome.events < 2 * FEWEST_EVENTS:
+        raise InputError(f"Recalibration needs {2 * FEWEST_EVENTS} events, and this table has {cohort.outcome.events}.")
+    factor, baseline = _refit(cohort.outcome, log_risk, slope)
+    if factor <= 0:
+        raise InputError(
+            "The model does not rank these patients better than chance, so its slope can't be refitted. "
+            "Check which value is the event, or train a new model on this table."
+        )
+    folds = []
+    for split in make_splits(cohort, Validation(scheme="cv"), model.seed):
+        own_factor, own_baseline = _refit(cohort.outcome[split.train], log_risk[split.train], slope)
+        folds.append(Fold(split.test, max(own_factor, 0) * log_risk[split.test], own_baseline, split.label))
+    held_out = {"recalibrated": HeldOut(cohort.outcome, folds, cohort.groups)}
+    after = replace(review, titles={"recalibrated": "Recalibrated"}, held_out=held_out)
+    updated = model.recalibrated(factor, baseline, cohort.outcome)
+    if cohort.spec.caveat:
+        competing = {"competing": cohort.spec.competing, "competing_name": cohort.spec.competing_name}
+        updated = replace(updated, spec=model.spec.but(**competing))
+    return updated, after
+
+
+def _refit(outcome: Outcome, log_risk: Floats, slope: bool) -> tuple[float, Baseline]:
+    factor = float(fit_cox(log_risk, outcome).coef[0]) if slope else 1.0
+    return factor, fit_baseline(outcome, factor * log_risk)

@@ -1,0 +1,78 @@
+"""The report: one HTML file that needs no network, and holds no IDs or patient rows."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from survcore.data.messages import listing
+from survcore.data.summary import MOST_DESCRIBED, baseline_table, enough_events
+from survcore.evaluation import hazard_ratios
+from survcore.export.print_figure import figure_bytes
+from survcore.figure import Figure
+from survcore.models.registry import MODELS
+from survcore.report.findings import Findings
+from survcore.report.methods import methods
+from survcore.report.tripod import checklist
+
+
+def report_html(findings: Findings) -> bytes:
+    cohort, ratios = findings.review.cohort, findings.hazard_ratios
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
+    return template.render(
+        findings=findings,
+        cohort=cohort,
+        patient_notes=_patient_notes(findings),
+        baseline=baseline_table(cohort),
+        methods=methods(findings),
+        figures=[(one, _picture(one)) for one in findings.figures if isinstance(one, Figure)],
+        not_drawn=[one for one in findings.figures if isinstance(one, str)],
+        ratios=None if ratios is None else hazard_ratios.as_text(ratios),
+        ratios_help=hazard_ratios.HELP,
+        settings=_settings(findings),
+        record=_record(findings),
+        checklist=checklist(findings),
+    ).encode()
+
+
+def _picture(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + b64encode(figure_bytes(figure, "svg")).decode()
+
+
+def _patient_notes(findings: Findings) -> list[str]:
+    cohort = findings.review.cohort
+    notes = list(cohort.notes)
+    if cohort.left_out:
+        notes.append(f"Columns not used as predictors: {listing(cohort.left_out, 30)}.")
+    if findings.plan:
+        size = enough_events(cohort)
+        notes.append(
+            f"For {size.parameters:,} predictor terms, Riley’s criteria ask for at least {size.patients_needed:,} "
+            f"patients, which this cohort {'meets' if size.enough else 'does not meet'}."
+        )
+    if cohort.predictors.shape[1] > MOST_DESCRIBED:
+        notes.append(f"The table below describes the first {MOST_DESCRIBED} predictors.")
+    return notes
+
+
+def _settings(findings: Findings) -> pd.DataFrame:
+    used, asked = findings.model.settings, findings.plan.settings if findings.plan else {}
+    rows = []
+    for setting in MODELS[findings.model.name].settings:
+        value, space = used[setting.name], asked.get(setting.name)
+        shown = "automatic" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+        rows.append((setting.label, setting.name, shown, json.dumps(space) if isinstance(space, dict) else ""))
+    table = pd.DataFrame(rows, columns=["Setting", "Name", "Value", "Searched over"])
+    return table if table["Searched over"].any() else table.iloc[:, :3]
+
+
+def _record(findings: Findings) -> pd.DataFrame:
+    rows = {
+        "Seed": str(findings.model.seed),
+        "Digest of the data (SHA-256)": findings.review.cohort.digest,
+        "Versions": ", ".join(f"{name} {version}" for name, version in findings.versions.items()),
+    }
+    return pd.DataFrame({"Record": list(rows), "Value": list(rows.values())})

@@ -1,0 +1,146 @@
+"""What a run or an external validation found, ready for a page, a report or a command."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from textwrap import fill
+
+import pandas as pd
+
+from survcore import __version__
+from survcore.data.cohort import Cohort
+from survcore.evaluation import group_figures, risk_figures
+from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
+from survcore.evaluation.hazard_ratios import hazard_ratio_figure, hazard_ratios
+from survcore.evaluation.held_out import Optimism
+from survcore.evaluation.influence import NotEstimable
+from survcore.evaluation.review import Review
+from survcore.evaluation.verdict import Verdict, verdict
+from survcore.figure import Figure
+from survcore.models.fitted import FittedModel
+from survcore.models.registry import MODELS, YARDSTICK
+from survcore.runs.plan import Plan
+from survcore.runs.result import Result
+
+_FIGURES: dict[str, Callable[[Review], Figure]] = {
+    "Risk groups": group_figures.risk_group_figure,
+    "Calibration": risk_figures.calibration_figure,
+    "Decision curve": risk_figures.decision_figure,
+    "AUC over time": risk_figures.auc_figure,
+    "Brier score over time": risk_figures.brier_figure,
+    "Subgroups": group_figures.subgroup_figure,
+    "Proportional hazards": group_figures.proportionality_figure,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """An external validation has no `plan` and no `cox`; only it can have a `recalibrated` model and its review."""
+
+    review: Review
+    model: FittedModel
+    versions: dict[str, str]
+    plan: Plan | None = None
+    cox: FittedModel | None = None
+    optimism: dict[str, Optimism] = field(default_factory=dict)
+    recalibrated: tuple[FittedModel, Review] | None = None
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def scheme(self) -> str:
+        return self.plan.validation.scheme if self.plan else "external"
+
+    @property
+    def title(self) -> str:
+        cohort = self.review.cohort.name
+        return f"{MODELS[self.model.name].title}{'' if self.plan else ', externally validated'}" + (
+            f" on {cohort}" if cohort else ""
+        )
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return verdict(self.review)
+
+    @cached_property
+    def hazard_ratios(self) -> pd.DataFrame | None:
+        return hazard_ratios(self.cox, self.review.cohort) if self.cox else None
+
+    def table(self) -> pd.DataFrame:
+        """The measures as text, with a further column for a recalibrated model."""
+        table = self.review.table()
+        if self.recalibrated:
+            table.insert(2, "Recalibrated (cross-validated)", self.recalibrated[1].table().iloc[:, 1])
+        return table
+
+    def notes(self) -> list[str]:
+        notes = [*self.cautions, *self.review.notes()]
+        if self.review.gain:
+            notes.append(f"Difference in Harrell’s C from the Cox model, paired by patient: {self.review.gain:+.3f}.")
+        if self.optimism:
+            corrected = "; ".join(
+                f"{self.review.titles[name]} {one.corrected:.3f} (apparent {one.apparent:.3f}, less {one.optimism:.3f})"
+                for name, one in self.optimism.items()
+            )
+            notes.append(
+                f"Optimism-corrected C, as in the 4Dsurvival paper: {corrected}. It is shown for comparison only. The "
+                "correction scores each resample’s model on patients that it mostly trained on, so a model that "
+                "memorises looks good even on pure noise. The out-of-bag figures are the result."
+            )
+        return notes
+
+    def summary(self) -> str:
+        """The verdict and the measures, for a terminal."""
+        if not self.review.held_out:
+            return fill(str(self.verdict), 100)
+        table = self.table().iloc[:, :-1].replace("^not estimable.*", "not estimable", regex=True)
+        reasons = {one.reason for found in self.review.measures.values() for one in found.values() if one.reason}
+        notes = [*self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
+        measures = table.set_index("Measure").rename_axis(None).to_string()
+        return "\n\n".join([fill(str(self.verdict), 100), measures, "\n".join(fill(note, 100) for note in notes)])
+
+    def figure_makers(self) -> dict[str, Callable[[], Figure]]:
+        makers = dict(_FIGURES) if self.review.held_out else {}
+        if self.scheme == "column" and len(self.review.main.folds) > 1:
+            makers["Splits"] = group_figures.split_figure
+        bound: dict[str, Callable[[], Figure]] = {name: partial(make, self.review) for name, make in makers.items()}
+        if self.cox:
+            bound["Hazard ratios"] = lambda: hazard_ratio_figure(self.hazard_ratios)
+        return bound
+
+    @cached_property
+    def figures(self) -> list[Figure | str]:
+        """Every figure, or in its place the sentence that says why there is none."""
+        return [figure_or_reason(name, make) for name, make in self.figure_makers().items()]
+
+
+def figure_or_reason(name: str, make: Callable[[], Figure]) -> Figure | str:
+    try:
+        return make()
+    except NotEstimable as reason:
+        return f"{name}: not drawn, as {reason}."
+
+
+def findings_of(result: Result, horizon: float | None = None) -> Findings:
+    """At the plan's horizon or any other; nothing is trained again."""
+    plan = result.plan if horizon is None else result.plan.but(horizon=horizon)
+    titles = {name: MODELS[name].title for name in dict.fromkeys([plan.model, YARDSTICK])}
+    review = Review(
+        result.cohort, titles, dict(result.held_out), plan.horizon or result.model.horizon, result.cohort.spec.caveat
+    )
+    return Findings(review, result.model, result.versions, plan, result.models[YARDSTICK], dict(result.optimism))
+
+
+def external_findings(
+    model: FittedModel, cohort: Cohort, horizon: float | None = None, recalibration: str | None = None
+) -> Findings:
+    """`cohort` must be `in_model_unit`. `recalibration` is "baseline", or "slope" for the baseline and the slope."""
+    review = external_review(model, cohort, horizon)
+    cautions = [time_scale_doubt(model, cohort)]
+    if flagged := sum(map(bool, model.encoder.flags(cohort.predictors))):
+        cautions.append(
+            f"{flagged:,} of {len(cohort):,} patients have a value that was imputed, is a new category or lies "
+            "outside the model’s training range."
+        )
+    recalibrated = recalibrate(model, review, recalibration == "slope") if recalibration else None
+    versions = {"survcore": __version__}
+    return Findings(review, model, versions, recalibrated=recalibrated, cautions=tuple(filter(None, cautions)))

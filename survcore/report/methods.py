@@ -1,0 +1,135 @@
+"""The methods section, written from the plan."""
+
+from survcore.data.messages import counted, listing, quoted, quoted_list
+from survcore.data.summary import median_follow_up, short_number
+from survcore.evaluation.influence import overlap
+from survcore.models.fitted import FittedModel
+from survcore.models.registry import MODELS, YARDSTICK
+from survcore.models.tuning import is_tuned
+from survcore.report.findings import Findings
+from survcore.runs.plan import Plan
+
+
+def methods(findings: Findings) -> list[str]:
+    """Paragraphs on the data, the model, the validation and the measures."""
+    plan = findings.plan
+    middle = [_model(findings, plan), _validation(findings, plan)] if plan else [_external(findings)]
+    return [_data(findings), *middle, *([_measures(findings)] if findings.review.held_out else [])]
+
+
+def _data(findings: Findings) -> str:
+    cohort, caveat = findings.review.cohort, findings.review.caveat
+    spec, follow_up = cohort.spec, median_follow_up(cohort.outcome)
+    event = "was filled" if spec.event_if_filled else f"was {quoted_list(spec.event_values or (), 20)}"
+    time = quoted_list(spec.time_columns)
+    sentences = [
+        f"We analysed {counted(len(cohort), 'patient')}, of whom {cohort.outcome.events:,} had the event "
+        f"({quoted(spec.event)} {event}); the others were censored.",
+        f"Time ran from {quoted(spec.start)} to {time}." if spec.start else f"Time was taken from {time}.",
+        f"Follow-up ended on {spec.study_end}." if spec.study_end else "",
+        f"Median follow-up was {f'{short_number(follow_up)} {spec.time_unit}'.strip()} (reverse Kaplan-Meier)."
+        if follow_up is not None
+        else "",
+        f"A competing event was censored, so risks are those that would apply {caveat}." if caveat else "",
+        f"The model uses {counted(cohort.predictors.shape[1], 'predictor')}: {listing(cohort.predictors, 40)}.",
+        "Missing predictor values were replaced by the training patients’ median or commonest category, with an "
+        "indicator where gaps were common, and categories were one-hot encoded.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _cox(model: FittedModel) -> str:
+    penalty = model.settings["penalty"]
+    chosen = "chosen by cross-validated partial likelihood" if penalty is None else f"of {penalty:g}"
+    curves = " and, where the data allowed, four-knot restricted cubic splines for continuous predictors"
+    return f"Cox regression with a ridge penalty {chosen}{curves if model.settings['splines'] else ''}"
+
+
+def _model(findings: Findings, plan: Plan) -> str:
+    used, ties = findings.model.settings, f"{findings.model.settings['ties'].title()}’s method for ties"
+    output = "Survival curves come from Breslow’s baseline hazard. No correction for class imbalance was made."
+    if plan.model == YARDSTICK:
+        return f"We fitted a {_cox(findings.model)}, with {ties}. {output}"
+    sentences = [
+        f"We trained a neural network ({MODELS[plan.model].title}) on the Cox partial likelihood, with {ties} and the "
+        "settings listed below."
+    ]
+    if searched := [name for name, value in plan.settings.items() if is_tuned(value)]:
+        sentences.append(
+            f"A search of {counted(used['n_trials'], 'trial')} (tree-structured Parzen estimator) chose "
+            f"{', '.join(searched)} by {used['n_folds']}-fold cross-validation inside the training patients."
+        )
+    if used["early_stopping"]:
+        sentences.append(
+            f"Training was stopped early by the loss on {used['n_folds']} inner folds, whose networks were averaged."
+        )
+    if used["calibrate"]:
+        sentences.append("Log-risks were rescaled by a calibration slope estimated from inner held-out predictions.")
+    comparator = [f"The comparator was a {_cox(findings.cox)}."] if findings.cox else []
+    return " ".join([*sentences, output, *comparator])
+
+
+def _validation(findings: Findings, plan: Plan) -> str:
+    validation, final = plan.validation, f"The final model was fitted on all patients, with seed {plan.seed}."
+    if validation.scheme == "none":
+        return f"The model was not validated. {final}"
+    held_out = findings.review.main
+    splits, stratified = len(held_out.folds), "stratified by event"
+    schemes = {
+        "cv": f"{splits}-fold cross-validation, {stratified}",
+        "holdout": f"a random held-out set of {counted(len(held_out.patients), 'patient')}, {stratified}",
+        "column": f"holding out each of the {splits} values of {quoted(validation.column)} in turn"
+        if splits > 1
+        else f"holding out the {counted(len(held_out.patients), 'patient')} with {held_out.folds[0].label}",
+        "bootstrap": f"the out-of-bag patients of {splits} bootstrap resamples, {stratified}",
+    }
+    searching = any(map(is_tuned, plan.settings.values()))
+    without_search = searching and validation.scheme == "bootstrap" and not validation.repeat_search
+    steps = "Every step, from imputation to the baseline hazard, was repeated inside each training part"
+    if without_search:
+        steps += ", except the search: resamples used fixed default settings, as the search had seen their patients"
+    elif searching:
+        steps += ", the search included"
+    return (
+        f"Performance was estimated by {schemes[validation.scheme]}; identical rows stayed on one side of each split. "
+        f"{steps}. {final}"
+    )
+
+
+def _external(findings: Findings) -> str:
+    model = findings.model
+    text = (
+        f"We applied a saved survcore model ({MODELS[model.name].title}), developed on "
+        f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}, with its preprocessing and "
+        "baseline hazard unchanged."
+    )
+    if earlier := model.recalibration:
+        text += f" It had been recalibrated on {counted(earlier.patients, 'patient')}."
+    if findings.recalibrated:
+        factor = findings.recalibrated[0].slope / model.slope
+        scaled = "" if factor == 1 else f" and multiplying log-risks by {factor:.3f}, their Cox coefficient here"
+        text += (
+            f" We then updated it by re-estimating the baseline hazard on these patients{scaled}, and judged that "
+            "update by 5-fold cross-validation."
+        )
+    return text
+
+
+def _measures(findings: Findings) -> str:
+    review = findings.review
+    text = (
+        f"We report Harrell’s C over all follow-up and, at {review.when}, Uno’s C, the cumulative/dynamic AUC, the Brier "
+        "score with its integral and the index of prediction accuracy (IPA), the observed/expected ratio, the "
+        "calibration slope, the integrated calibration index (ICI, from a three-knot spline) and net benefit. "
+        "Censoring weights came from the reverse Kaplan-Meier curve of the held-out patients. Intervals (95%) came from "
+        "influence functions or, for the slope and ICI, the regression’s covariance, with repeats of a patient "
+        "counted once."
+    )
+    if overlap(review.main) > 1:
+        text += (
+            " C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the "
+            "splits share training patients, the variances of the measures and of the log-rank test were doubled."
+        )
+    if review.gain:
+        text += " The models were compared by the paired difference in Harrell’s C."
+    return f"{text} We used survcore {findings.versions['survcore']}."
