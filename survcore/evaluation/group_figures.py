@@ -18,6 +18,7 @@ from survcore.figure import Axis, Curve, Figure, Points, Reference, brief
 from survcore.stats.estimate import Z95
 
 RISK_GROUPS = ("Low risk", "Middle risk", "High risk")
+_COLOURS = (0, 2, 1)  # blue to red
 SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 """The measures that subgroups can be compared on, each with its line of reference."""
 
@@ -54,11 +55,12 @@ def risk_group_figure(review: Review) -> Figure:
     member = third[np.searchsorted(held_out.patients, held_out.rows)]
     survival = np.array([_group_means(1 - held_out.risk(time), member) for time in times])
     predicted = [
-        Curve(f"{RISK_GROUPS[group]}, predicted", times, survival[:, group], dashed=True, colour=place)
-        for place, group in enumerate(np.unique(third))
+        Curve(f"{RISK_GROUPS[group]}, predicted", times, survival[:, group], dashed=True, colour=_COLOURS[group])
+        for group in np.unique(third)
     ]
+    observed = [replace(curve, colour=twin.colour) for curve, twin in zip(figure.curves, predicted, strict=True)]
     axis = replace(SURVIVAL_AXIS, label=review.caveated(SURVIVAL_AXIS.label))
-    return replace(figure, y=axis, curves=[*figure.curves, *predicted])
+    return replace(figure, y=axis, curves=[*observed, *predicted])
 
 
 def _group_means(values: Floats, member: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """Draw a figure for print with matplotlib, which needs no browser."""
 
 import threading
+from collections.abc import Sequence
 from io import BytesIO
 from textwrap import fill
 from typing import Any
@@ -56,7 +57,7 @@ def _draw(figure: Figure) -> Canvas:
     canvas = Canvas(figsize=(_WIDTH, height + table_height), layout="constrained")
     if figure.at_risk:
         axes, table = canvas.subplots(2, sharex=True, height_ratios=(height - 1.4, table_height))
-        _at_risk(table, figure.at_risk)
+        _at_risk(table, figure.at_risk, figure.curves)
         axes.tick_params(labelbottom=True)
     else:
         axes = canvas.subplots()
@@ -162,10 +163,11 @@ def _heat_map(axes: Axes, heat_map: HeatMap) -> None:
         axes.plot(*heat_map.outline(), color=style(1, 0)[0], linewidth=2.5)
 
 
-def _at_risk(axes: Axes, at_risk: AtRisk) -> None:
+def _at_risk(axes: Axes, at_risk: AtRisk, curves: Sequence[Curve]) -> None:
     for row, counts in enumerate(at_risk.counts.values()):
+        colour = style(curves[row].colour, row)[0]
         for time, count in zip(at_risk.times, counts, strict=True):
-            axes.text(time, row + 1, f"{count:,}", ha="center", va="center", fontsize=8.5, color=style(None, row)[0])
+            axes.text(time, row + 1, f"{count:,}", ha="center", va="center", fontsize=8.5, color=colour)
     names = ["At risk", *(_text(brief(name, 22)) for name in at_risk.counts)]
     axes.set_yticks(np.arange(len(names)), names, fontsize=8.5)
     axes.get_yticklabels()[0].set_fontweight("bold")

@@ -1,5 +1,6 @@
 """Draw a figure with Plotly."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -57,7 +58,7 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
         for axis in ("xaxis", "yaxis"):
             layout[axis]["showgrid"] = False
     if figure.at_risk:
-        traces += _at_risk(figure.at_risk, layout)
+        traces += _at_risk(figure.at_risk, figure.curves, layout)
     # Plotly's validation takes ten times as long as the drawing, so the tests run it instead.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)
 
@@ -168,7 +169,7 @@ def _reference(axis: str, value: float, ink: str) -> Spec:
     return {"type": "line", "line": {"color": ink, "width": 1, "dash": "dot"}} | ends
 
 
-def _at_risk(at_risk: AtRisk, layout: Spec) -> list[Spec]:
+def _at_risk(at_risk: AtRisk, curves: Sequence[Curve], layout: Spec) -> list[Spec]:
     """Rows of counts on a second axis, for which the layout makes room under the plot."""
     names = ["<b>At risk</b>", *(_text(name, 22) for name in at_risk.counts)]
     table_height = _ROW_HEIGHT * len(names)
@@ -179,7 +180,11 @@ def _at_risk(at_risk: AtRisk, layout: Spec) -> list[Spec]:
     layout["yaxis2"] = rows | {"domain": [0, table_height / plot_height], "showgrid": False, "fixedrange": True}
     return [
         _trace(Layer("", at_risk.times, np.full(len(counts), row + 1.0)))
-        | {"mode": "text", "text": [f"{count:,}" for count in counts], "textfont": {"color": style(None, row)[0]}}
+        | {
+            "mode": "text",
+            "text": [f"{count:,}" for count in counts],
+            "textfont": {"color": style(curves[row].colour, row)[0]},
+        }
         | {"yaxis": "y2", "hoverinfo": "skip", "cliponaxis": False}
         for row, counts in enumerate(at_risk.counts.values())
     ]

@@ -118,11 +118,11 @@ def _external(findings: Findings) -> str:
 def _measures(findings: Findings) -> str:
     review = findings.review
     text = (
-        f"We report Harrell’s C over all follow-up and, at {review.when}, Uno’s C, the cumulative/dynamic AUC, the Brier "
-        "score with its integral and the index of prediction accuracy (IPA), the observed/expected ratio, the "
+        f"We report Harrell’s C over all follow-up and, at {review.when}, Uno’s C, the cumulative/dynamic AUC, the "
+        "Brier score with its integral and the index of prediction accuracy (IPA), the observed/expected ratio, the "
         "calibration slope, the integrated calibration index (ICI, from a three-knot spline) and net benefit. "
-        "Censoring weights came from the reverse Kaplan-Meier curve of the held-out patients. Intervals (95%) came from "
-        "influence functions or, for the slope and ICI, the regression’s covariance, with repeats of a patient "
+        "Censoring weights came from the reverse Kaplan-Meier curve of the held-out patients. Intervals (95%) came "
+        "from influence functions or, for the slope and ICI, the regression’s covariance, with repeats of a patient "
         "counted once."
     )
     if overlap(review.main) > 1:

@@ -1,0 +1,71 @@
+"""How well the model does on patients it never saw."""
+
+import numpy as np
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from pages.ui.findings import FindingsView, download, horizon_input, show_report_downloads
+from pages.ui.session import Workspace, page
+from pages.ui.text import literal
+from survcore.explain.patient_curves import patient_curves_figure
+from survcore.export.model_file import model_bytes
+from survcore.report.findings import findings_of
+from survcore.runs.result import Result
+
+MOST_LISTED = 1000
+
+
+def typical_patients(result: Result) -> list[str]:
+    """Of those listed, one each at low, middle and high risk."""
+    by_risk = np.argsort(result.model.predict(result.cohort.predictors.iloc[:MOST_LISTED]))
+    return list(dict.fromkeys(result.cohort.ids[by_risk[int(share * len(by_risk))]] for share in (0.1, 0.5, 0.9)))
+
+
+def show_patient_curves(ws: Workspace, result: Result) -> None:
+    cohort = result.cohort
+    chosen = ws.widget(
+        st.multiselect,
+        "Patients, by ID" if cohort.spec.id else "Patients, by row of the table",
+        key=f"results.{ws.run_id}.patients",
+        default=ws.cached(("typical patients", ws.run_id), lambda: typical_patients(result)),
+        options=cohort.ids[:MOST_LISTED].tolist(),
+        accept_new_options=len(cohort) > MOST_LISTED,
+        max_selections=8,
+        select_all=False,
+        help="Pick or type. These curves come from the final model, which was fitted on these patients too.",
+    )
+    found = {name: rows[0] for name in chosen if len(rows := np.flatnonzero(cohort.ids == name))}
+    if unknown := [name for name in chosen if name not in found]:
+        st.warning(literal(f"There is no patient {', '.join(unknown)} in this cohort."))
+    if found:
+        patients = cohort.predictors.iloc[list(found.values())]
+        labels = [name if cohort.spec.id else f"Row {name}" for name in found]
+        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
+        for kind in ("survival", "hazard"):
+            with grid.container():
+                show_figure(patient_curves_figure(result.model, patients, labels, kind), kind)
+
+
+with page("Results", "How well the model does on patients it never saw.") as ws:
+    result = ws.require_result()
+    key, model = f"results.{ws.run_id}", result.model
+    top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+    with controls:
+        horizon = model.horizon
+        if result.held_out:
+            horizon = horizon_input(ws, f"{key}.horizon", horizon, model.baseline.last_time, model.spec.time_unit)
+    source = ("findings", ws.run_id, horizon)
+    findings = ws.cached(source, lambda: findings_of(result, horizon))
+    view = FindingsView(ws, key, source, findings)
+    with top:
+        st.markdown(f"**{literal(findings.title)}**")
+        view.verdict()
+    with controls:
+        help = (
+            "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
+        )
+        download("Model", lambda: model_bytes(model), "model.survcore", help)
+        show_report_downloads(findings)
+        if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page("pages/patient.py")
+    view.tabs({"Patient curves": lambda: show_patient_curves(ws, result)})

@@ -1,0 +1,174 @@
+"""A validation on the page: the verdict, the downloads, and a tab for each question that a reviewer asks."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from pages.ui.session import Workspace
+from pages.ui.text import literal
+from survcore.evaluation.assessment import MEASURES
+from survcore.evaluation.group_figures import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
+from survcore.evaluation.hazard_ratios import as_text
+from survcore.export.tables import csv_bytes
+from survcore.figure import Figure
+from survcore.report.findings import Findings, figure_or_reason
+from survcore.stats.estimate import Estimate
+
+_MOST_OPTIONS = 2000
+
+
+def horizon_input(ws: Workspace, key: str, default: float, last: float, unit: str) -> float:
+    horizon: float = ws.widget(
+        st.number_input,
+        literal(f"Judge risks at this time ({unit})" if unit else "Judge risks at this time"),
+        key=key,
+        default=float(default),
+        min_value=min(float(default), float(f"{last / 1000:.0e}")),
+        max_value=max(float(last), default),
+        step=float(f"{last / 25:.0e}"),
+        format="%g",
+        width=240,
+        help="The horizon: risk means the chance of the event by then. Changing it needs no new training.",
+    )
+    return horizon
+
+
+def download(label: str, contents: Callable[[], bytes], name: str, help: str) -> None:
+    st.download_button(label, contents, name, help=help, on_click="ignore", icon=":material/download:")
+
+
+def show_report_downloads(findings: Findings) -> None:
+    # These import matplotlib, which is slow, so that waits for a click.
+    def report() -> bytes:
+        from survcore.report.document import report_html
+
+        return report_html(findings)
+
+    def everything() -> bytes:
+        from survcore.report.outputs import bundle
+
+        return bundle(findings)
+
+    download("Report", report, "report.html", "One file that opens offline and prints. It names no patient.")
+    help = "The report, every figure, the model, the plan, and each patient’s held-out prediction with their ID."
+    download("Everything (ZIP)", everything, "survcore-results.zip", help)
+
+
+def show_table(frame: pd.DataFrame) -> None:
+    st.table(frame.map(literal).rename(columns=literal), border="horizontal", hide_index=True)
+
+
+class FindingsView:
+    """`source` names what the findings were made from, for caching; `key` prefixes the choices made here."""
+
+    def __init__(self, ws: Workspace, key: str, source: Hashable, findings: Findings) -> None:
+        self._ws, self._key, self._source, self._findings = ws, key, source, findings
+
+    def verdict(self) -> None:
+        review = self._findings.review
+        with st.container(border=True, key="verdict"):
+            for sentence in self._findings.verdict.sentences:
+                st.markdown(literal(sentence))
+            with st.container(horizontal=True, gap="large"):
+                for name, found in review.measures.items():
+                    _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")
+                if review.gain:
+                    help = "Paired by patient. The model beats Cox only if the whole interval is above zero."
+                    _metric("Difference", review.gain, help, "+.3f")
+        for caution in self._findings.cautions:
+            st.caption(literal(caution))
+
+    def tabs(self, extra: dict[str, Callable[[], None]]) -> None:
+        """Only the open tab is worked out."""
+        judged = bool(self._findings.review.held_out)
+        views: dict[str, Callable[[], None]] = {"Risk groups": partial(self._figures, "Risk groups")} if judged else {}
+        views |= extra
+        if judged:
+            views["Measures"] = self._measures
+            views["Calibration"] = partial(self._figures, "Calibration", "Decision curve")
+            views["Over time"] = partial(
+                self._figures, "AUC over time", "Brier score over time", "Proportional hazards"
+            )
+            views["Subgroups"] = self._subgroups
+        if self._findings.cox:
+            views["Hazard ratios"] = self._hazard_ratios
+        for tab, show in zip(
+            st.tabs(list(views), key=f"{self._key}/tab", on_change="rerun"), views.values(), strict=True
+        ):
+            if tab.open:
+                with tab:
+                    show()
+
+    def _figures(self, *names: str) -> None:
+        makers = self._findings.figure_makers()
+        grid = st.grid(min(2, len(names)), min_column_width=420, gap=("small", "large"))
+        for name in names:
+            with grid.container():
+                self._figure(name, makers[name])
+
+    def _figure(self, name: str, make: Callable[[], Figure], *choices: Hashable) -> None:
+        figure = self._ws.cached((self._source, name, *choices), lambda: figure_or_reason(name, make))
+        if isinstance(figure, Figure):
+            show_figure(figure, name)
+        else:
+            st.info(literal(figure), icon=":material/info:")
+
+    def _measures(self) -> None:
+        table = self._findings.table()
+        show_table(table)
+        for note in self._findings.notes()[len(self._findings.cautions) :]:
+            st.caption(literal(note))
+        download("Measures (CSV)", lambda: csv_bytes(table), "measures.csv", "This table, for a spreadsheet.")
+
+    def _subgroups(self) -> None:
+        review = self._findings.review
+        usual = usual_subgroups(review)
+        offered = [
+            *usual,
+            *review.cohort.others.columns[:_MOST_OPTIONS],
+            *review.cohort.predictors.columns[:_MOST_OPTIONS],
+        ]
+        with st.container(horizontal=True):
+            columns = self._ws.widget(
+                st.multiselect,
+                "Split the patients by",
+                key=f"{self._key}.subgroups",
+                default=usual,
+                options=list(dict.fromkeys(offered)),
+                max_selections=6,
+                select_all=False,
+                help="Numbers are cut into thirds.",
+            )
+            name = self._ws.widget(
+                st.selectbox,
+                "Compare",
+                key=f"{self._key}.subgroup_measure",
+                default="harrell_c",
+                options=list(SUBGROUP_MEASURES),
+                format_func=lambda each: MEASURES[each].label,
+                width=220,
+                help="How well each subgroup is ranked, or whether its risks are right on average.",
+            )
+        if columns:
+            self._figure("Subgroups", partial(subgroup_figure, review, columns, name), tuple(columns), name)
+        if "Splits" in self._findings.figure_makers():
+            self._figures("Splits")
+
+    def _hazard_ratios(self) -> None:
+        ratios = self._findings.hazard_ratios
+        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
+        with grid.container():
+            self._figure("Hazard ratios", self._findings.figure_makers()["Hazard ratios"])
+        with grid.container():
+            st.dataframe(as_text(ratios), hide_index=True)
+            download("Hazard ratios (CSV)", lambda: csv_bytes(ratios), "hazard-ratios.csv", "This table, unrounded.")
+
+
+def _metric(label: str, found: Estimate, help: str, style: str) -> None:
+    if found.estimate is not None:
+        interval = f"{found.low:{style}} to {found.high:{style}}"
+        looks = {"delta_description": f"95% interval {interval}", "help": help}
+        st.metric(label, f"{found.estimate:{style}}", width="content", **looks)  # type: ignore[arg-type]
