@@ -39,7 +39,8 @@ def dashboard() -> None:
     }
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · survcore", page_icon=IMAGES / "icon.svg")
-    import_libraries()
+    with st.spinner("Starting…"):
+        import_libraries()
     page.run()
 
 

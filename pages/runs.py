@@ -43,11 +43,11 @@ def reopen(ws: Workspace, run: Run, record: Record) -> None:
 
 
 def describe(ws: Workspace, run: Run, record: Record) -> None:
-    state = ws.status(run.id).state
+    status = ws.status(run.id)
     started = record.created.astimezone(timezone(-timedelta(minutes=st.context.timezone_offset or 0)))
     opened = " :violet-badge[open in this tab]" if run.id == ws.run_id else ""
-    st.markdown(f"**{literal(record.name)}** :{COLOURS[state]}-badge[{state}]{opened}")
-    st.caption(f"{started:%d %b %Y, %H:%M} · {record.patients:,} patients, {record.events:,} events")
+    st.markdown(f"**{literal(record.name)}** :{COLOURS[status.state]}-badge[{status.state}]{opened}")
+    st.caption(f"{started:%d %b %Y, %H:%M} · {record.patients:,} patients, {record.events:,} events. {status.headline}")
 
 
 def show_run(ws: Workspace, run: Run) -> None:

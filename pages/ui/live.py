@@ -71,7 +71,12 @@ def _spec(figure: Figure) -> dict[str, Any]:
             "y": {"field": "y", "type": "quantitative", "title": figure.y.label, "scale": {"zero": False}},
             "color": {"field": "series", "type": "nominal", "scale": colours, "title": None},
         },
-        "config": {"legend": {"orient": "top"}},
+        "title": {"text": figure.title, "fontSize": 15, "offset": -14},
+        "config": {
+            "legend": {"orient": "top", "offset": 2, "padding": 0, "layout": {"anchor": "end"}},
+            "axis": {"titlePadding": 6, "labelPadding": 4, "tickCount": 5},
+        },
+        "padding": {"top": 2, "bottom": 2},
         "usermeta": {"embedOptions": {"actions": False}},
     }
 
@@ -84,23 +89,16 @@ def _moving_chart(figure: Figure, key: str) -> None:
         "x": np.concatenate([layer.x for layer in layers]),
         "y": np.concatenate([layer.y for layer in layers]),
     }
-    st.markdown(f"**{figure.title}**")
-    st.vega_lite_chart(pa.table(marks), _spec(figure), height=240, key=key, alt=figure.title)
+    st.vega_lite_chart(pa.table(marks), _spec(figure), height=250, key=key, alt=figure.title)
     st.caption(f"{figure.help} {figure.note}")
 
 
-def show_charts(events: list[Event], downloads: bool) -> None:
+def show_charts(events: list[Event], downloads: bool, expecting: bool) -> None:
+    """While `expecting` a first point there are empty axes, so that the browser loads its chart library meanwhile."""
     trials = trials_of(events)
     figures = ([trials_figure(trials)] if trials else []) + history_figures(history_of(events))
-    _show(figures, downloads)
-
-
-def show_empty_charts() -> None:
-    """The axes, ahead of the first point. The browser loads its chart library meanwhile."""
-    _show(history_figures({"loss": [], "validation_loss": [], "validation_c": []}), downloads=False)
-
-
-def _show(figures: list[Figure], downloads: bool) -> None:
+    if expecting and not figures:
+        figures = history_figures({"loss": [], "validation_loss": [], "validation_c": []})
     grid = st.grid(2, min_column_width=340, gap="medium")
     for figure in figures:
         key = f"live-{figure.title.lower().replace(' ', '-')}"

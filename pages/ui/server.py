@@ -1,5 +1,6 @@
 """What all tabs share, and the server's start and end."""
 
+import ast
 import gc
 import logging
 import threading
@@ -35,14 +36,16 @@ def desk_of(folder: Path) -> Desk:
 
 @cache
 def _import_libraries() -> None:
-    for module in sorted(Path(__file__).parent.glob("*.py")):
-        with suppress(ImportError):
-            import_module(f"pages.ui.{module.stem}")
+    for script in Path(__file__).parents[1].glob("*.py"):
+        for statement in ast.parse(script.read_bytes()).body:
+            if isinstance(statement, ast.ImportFrom) and statement.module:
+                with suppress(ImportError):  # The page itself will report it.
+                    import_module(statement.module)
     gc.freeze()
 
 
 def import_libraries() -> None:
-    """Once, while the browser loads, so that no click waits for torch and no two threads import it at once."""
+    """Import all that the pages need while the browser loads: no click then waits, and no two threads collide."""
     with _importing:
         _import_libraries()
 

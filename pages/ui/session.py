@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import streamlit as st
 
@@ -15,14 +15,14 @@ from survcore.errors import InputError
 from survcore.progress import Event
 from survcore.runs.desk import KEEP_DAYS, Upload
 from survcore.runs.jobs import Status
+from survcore.runs.naming import run_name
 from survcore.runs.store import Run, Store
 
 if TYPE_CHECKING:
-    from survcore.runs.sweep import Sweep
-
     from survcore.data.cohort import Cohort
     from survcore.runs.plan import Plan
     from survcore.runs.result import Result
+    from survcore.runs.sweep import Sweep
 
 Value = TypeVar("Value")
 
@@ -51,12 +51,12 @@ class Workspace:
         default="days", options=units)`. It follows `default` until the user changes it, or when their choice is gone.
         """
         value = _still_valid(self.get(key, default), default, options)
+        if isinstance(options.get("value"), tuple):  # A range slider, which says so through `value`.
+            value = tuple(value)
         # Written only when needed, as that would interrupt typing or dragging. New limits make a new widget.
         shape = [draw.__name__, list(options.get("options", ())), options.get("min_value"), options.get("max_value")]
-        if key not in st.session_state or (_listed(st.session_state[key]), shape) != (
-            _listed(value),
-            st.session_state.get(f"{key}/shape"),
-        ):
+        shown = key in st.session_state and st.session_state.get(f"{key}/shape") == shape
+        if not shown or _listed(st.session_state[key]) != _listed(value):
             st.session_state[key], st.session_state[f"{key}/shape"] = value, shape
         after = options.pop("on_change", None)
 
@@ -94,10 +94,7 @@ class Workspace:
 
     def start(self, cohort: "Cohort", plan: "Plan", sweep: "Sweep | None" = None) -> str:
         """Queue a run. Unless it is a sweep, it becomes the one that this tab shows."""
-        from survcore.models.registry import MODELS
-
-        manner = " sweep" if sweep else ", tuned," if plan.tune else ""
-        name = f"{MODELS[plan.model].title}{manner} on {cohort.name or 'a table'}"
+        name = run_name(cohort, plan, sweep is not None)
         run = self.store.create(name, cohort, plan, sweep, self.desk.uploads_of(self.name))
         self._jobs.submit(run)
         if not sweep:
@@ -135,9 +132,10 @@ class Workspace:
 
     def require_result(self) -> "Result":
         """The result, or else the next step towards one, at which the page stops."""
-        if result := self.result():
-            return result
-        if (run_id := self.run_id) and self.status(run_id).active:
+        return self.result() or self._stop_at_next_step()
+
+    def _stop_at_next_step(self) -> NoReturn:
+        if (run_id := self.run_id) and self.status(run_id).state not in ("failed", "cancelled"):
             st.info("The model is still training. This page will fill in when it is ready.", icon=":material/schedule:")
             st.page_link("pages/train.py", label="Watch it train", icon=":material/arrow_forward:")
             st.fragment(lambda: None if self.status(run_id).active else st.rerun(), run_every=0.25)()

@@ -72,10 +72,10 @@ def show_setting(ws: Workspace, model: str, setting: Setting, preset: Any) -> No
         draw, options = st.multiselect, {"options": choices, "accept_new_options": setting.kind == "layers"}
     elif searched and preset.get("log"):
         draw, options = st.select_slider, {"options": _log_steps(setting, default), "format_func": "{:g}".format}
-        options["value"] = default
+        options["value"] = tuple(default)
     elif searched or setting.prominent:
         draw, options = st.slider, {"min_value": number(setting.low), "max_value": number(setting.high)}
-        options["value"] = default
+        options["value"] = tuple(default) if searched else default
     elif setting.kind in ("float", "int"):
         low, high = setting.limits or (setting.low, setting.high)
         draw, options = st.number_input, {"min_value": number(low), "max_value": None}
@@ -88,7 +88,8 @@ def show_setting(ws: Workspace, model: str, setting: Setting, preset: Any) -> No
     else:
         draw, options = st.toggle if setting.kind == "bool" else st.text_input, {}
     label = f"{setting.label} to search" if searched else setting.label
-    ws.widget(draw, label, key=_key(model, setting, preset), default=default, help=setting.help, **options)
+    options["help"] = None if setting.prominent else setting.help  # The page spells out a prominent one's.
+    ws.widget(draw, label, key=_key(model, setting, preset), default=default, **options)
 
 
 def use_settings(ws: Workspace, model: str, values: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import psutil
@@ -31,6 +31,7 @@ class Status:
     state: Literal["queued", "running", "finished", "failed", "cancelled"]
     reason: str = ""
     ahead: int = 0
+    headline: str = field(default="", compare=False)
 
     @property
     def active(self) -> bool:
@@ -116,7 +117,7 @@ class Jobs:
                 ahead = self._queue.index(job) - len(self._free)
                 return Status("queued", ahead=ahead) if ahead >= 0 else Status("running")
             ending = self._unwritten.get(run) or run.ending()
-        return Status(ending.state, ending.reason) if ending else Status("running")
+        return Status(ending.state, ending.reason, headline=ending.headline) if ending else Status("running")
 
     def cancel(self, run: Run) -> None:
         """Returns once the run has stopped. A worker that obeys in time stays warm."""

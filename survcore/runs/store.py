@@ -51,7 +51,10 @@ class Record(BaseModel, frozen=True):
 
 
 class Ending(BaseModel, frozen=True):
+    """`reason` says why a run failed, and `headline` what a finished one found."""
+
     state: Literal["finished", "failed", "cancelled"]
+    headline: str = ""
     reason: str = ""
 
 

@@ -30,6 +30,7 @@ class _Cancelled(BaseException):
 
 def carry_out(run: Run, progress: Progress) -> None:
     """Do the run's work, going on from the tasks that an earlier attempt by this version finished."""
+    from survcore.runs.naming import headline
     from survcore.runs.workflow import run_cohort
 
     with using(cluster=os.environ.get("SURVCORE_CLUSTER"), checkpoint=run.folder / f"checkpoint-{__version__}"):
@@ -37,9 +38,11 @@ def carry_out(run: Run, progress: Progress) -> None:
             from survcore.runs.sweep import run_sweep
 
             run_sweep(run.cohort(), run.plan(), run.sweep(), progress)
+            run.end(Ending(state="finished"))
         else:
-            run.save(run_cohort(run.cohort(), run.plan(), progress))
-        run.end(Ending(state="finished"))
+            result = run_cohort(run.cohort(), run.plan(), progress)
+            run.save(result)
+            run.end(Ending(state="finished", headline=headline(result)))
 
 
 def _attempt(run: Run, cancelled: threading.Event) -> Ending:

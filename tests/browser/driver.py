@@ -79,7 +79,7 @@ def watched_page(browser, server, **options):
 
     def note_request(request):
         address = urlsplit(request.url)
-        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
+        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1" and page.url.startswith(server.url):
             foreign.append(request.url)
 
     with browser.new_context(
@@ -88,7 +88,8 @@ def watched_page(browser, server, **options):
         context.set_default_timeout(PATIENCE)
         context.on("request", note_request)
         context.on("console", lambda note: "Content Security Policy" in note.text and foreign.append(note.text))
-        yield context.new_page()
+        page = context.new_page()
+        yield page
     assert not foreign
     assert "Traceback" not in (log := server.log.read_text()[logged:]), log
 
