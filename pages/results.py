@@ -58,7 +58,6 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
     findings = ws.cached(source, lambda: findings_of(result, horizon))
     view = FindingsView(ws, key, source, findings)
     with top:
-        st.markdown(f"**{literal(findings.title)}**")
         view.verdict()
     with controls:
         help = (

@@ -18,8 +18,9 @@ _TOOLBAR = {"displaylogo": False, "showSendToCloud": False, "modeBarButtonsToRem
 
 def show_figure(figure: Figure, key: str, selectable: bool = False) -> list[str]:
     """Draw the figure. Returns the ids of the selected points, or "row,column" for a heat map's cell."""
-    st.markdown(f"**{literal(figure.title)}**")
-    st.caption(literal(f"{figure.help} {figure.note}".strip()))
+    with st.container(gap="xsmall"):
+        st.markdown(f"**{literal(figure.title)}**")
+        st.caption(literal(f"{figure.help} {figure.note}".strip()))
     chart = to_plotly(figure, dark=st.context.theme.type == "dark")
     selected = []
     if selectable:

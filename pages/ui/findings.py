@@ -70,8 +70,7 @@ class FindingsView:
     def verdict(self) -> None:
         review = self._findings.review
         with st.container(border=True, key="verdict"):
-            for sentence in self._findings.verdict.sentences:
-                st.markdown(literal(sentence))
+            st.markdown(f"**{literal(self._findings.title)}.** {literal(self._findings.verdict)}")
             with st.container(horizontal=True, gap="large"):
                 for name, found in review.measures.items():
                     _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")

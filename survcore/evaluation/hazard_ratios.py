@@ -16,7 +16,7 @@ from survcore.stats.estimate import Z95, Estimate
 
 _MOST_COLUMNS = 200
 _MOST_DRAWN = 25
-_TICK_STEPS = (1.01, 1.02, 1.05, 1.1, 1.25, 1.5, 2, 5, 10, 100)
+_TICK_STEPS = (1.01, 1.02, 1.05, 1.1, 1.25, 2, 5, 10, 100)
 HELP = (
     "Above 1, the event comes sooner. Numbers compare the upper quartile with the lower, and categories compare with "
     "the commonest, all else being equal. The penalty pulls ratios towards 1. They are associations, not causes."
@@ -78,7 +78,7 @@ def hazard_ratio_figure(ratios: pd.DataFrame) -> Figure:
     ratio, low, high = drawn.iloc[:, 2:].to_numpy().T
     labels = [f"{brief(name, 20)}: {sides}" for name, sides in zip(drawn.Predictor, drawn.Comparison, strict=True)]
     widest = max(np.nanmax(np.abs(np.log([ratio, low, high]))), 0.01)
-    step = next((step for step in _TICK_STEPS if step**3 > np.exp(1.1 * widest)), 1e4)
+    step = next((step for step in _TICK_STEPS if step**3.2 > np.exp(1.1 * widest)), 1e4)
     ticks = [float(f"{step**power:.3g}") for power in range(-2, 3) if abs(power) * np.log(step) <= 1.1 * widest]
     notes = [f"The {_MOST_DRAWN} strongest are drawn."] * (len(ratios) > _MOST_DRAWN)
     notes += ["These data give no intervals: there are too many columns."] * bool(np.isnan(low).all())

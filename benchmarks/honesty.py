@@ -1,0 +1,108 @@
+"""Simulations that hold the validation to its claims. Run: python -m benchmarks.honesty [--size 0.1] [--only NAME]"""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from survcore.data.spec import CohortSpec
+from survcore.parallel import run_tasks
+from survcore.report.findings import findings_of
+from survcore.runs.plan import Plan
+from survcore.runs.workflow import run
+from survcore.stats.concordance import concordance
+
+TRUTHS = {
+    "noise": lambda x: np.zeros(len(x)),
+    "linear": lambda x: 0.7 * x[:, 0] - 0.4 * x[:, 1] + 0.2 * x[:, 2],
+    "curved": lambda x: 0.7 * x[:, 0] + 0.6 * np.abs(x[:, 1]) + 0.3 * x[:, 0] * x[:, 2],
+    "interaction": lambda x: x[:, 0] * x[:, 1],
+}
+FRESH_PATIENTS = 5000
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The mean of one figure over a study's runs must lie from `low` to `high`."""
+
+    label: str
+    figure: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Study:
+    truth: str
+    patients: int
+    columns: int
+    runs: int
+    claims: tuple[Claim, ...]
+    plan: dict = field(default_factory=dict)
+
+
+CHANCE = Claim("mean C", "harrell_c", 0.48, 0.52)
+HARMLESS = Claim("mean IPA", "ipa", -0.02, 1)
+NO_FALSE_WIN = Claim("claims a win over Cox", "win", 0, 0.05)
+COVERS = Claim("interval covers the fresh C", "covered", 0.9, 1)
+SLOPE = Claim("mean calibration slope", "calibration_slope", 0.9, 1.1)
+STUDIES = {
+    "noise": Study("noise", 200, 10, 40, (CHANCE, HARMLESS, NO_FALSE_WIN)),
+    "wide noise": Study("noise", 200, 1000, 20, (CHANCE, HARMLESS), {"model": "autoencoder"}),
+    "noise, searched": Study("noise", 200, 10, 20, (CHANCE, HARMLESS), {"tune": True, "settings": {"n_trials": 5}}),
+    "small linear": Study("linear", 150, 5, 200, (COVERS, NO_FALSE_WIN)),
+    "linear": Study("linear", 600, 8, 20, (SLOPE, NO_FALSE_WIN)),
+    "curved": Study("curved", 600, 8, 20, (SLOPE,)),
+    "interaction": Study("interaction", 600, 5, 10, (Claim("claims a win over Cox", "win", 0.9, 1),)),
+}
+
+
+def cohort(rng: np.random.Generator, patients: int, columns: int, truth: Callable) -> pd.DataFrame:
+    """Normal predictors and exponential times, about a third of them censored."""
+    x = rng.normal(size=(patients, columns))
+    time, censoring = rng.exponential(np.exp(-truth(x))), rng.exponential(2.5, patients)
+    return pd.DataFrame(x).add_prefix("x").assign(time=np.minimum(time, censoring), event=(time <= censoring) * 1)
+
+
+def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
+    name, number = job
+    study, rng = STUDIES[name], np.random.default_rng([first_seed, list(STUDIES).index(name), number])
+    plan = Plan(cohort=CohortSpec(time="time", event="event"), seed=number, horizon=1.0, **study.plan)
+    result = run(cohort(rng, study.patients, study.columns, TRUTHS[study.truth]), plan)
+    findings = findings_of(result)
+    measures = findings.review.measures[plan.model]
+    figures = {key: found.estimate for key, found in measures.items()}
+    if COVERS in study.claims:
+        fresh = cohort(rng, FRESH_PATIENTS, study.columns, TRUTHS[study.truth])
+        fresh_c = concordance(fresh.time, fresh.event, result.model.predict(fresh)).estimate
+        figures["covered"] = measures["harrell_c"].low <= fresh_c <= measures["harrell_c"].high
+    return figures | {"win": findings.verdict.against_cox == "better"}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=float, default=1.0, help="the share of each study's runs to do")
+    parser.add_argument("--only", action="append", choices=list(STUDIES), help="one study; repeatable")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=int)
+    args = parser.parse_args()
+    print("| Study | Patients × columns | Runs | Figure | Found ± standard error | Target | Met |")
+    print("| --- " * 7 + "|")
+    for name in args.only or STUDIES:
+        study = STUDIES[name]
+        jobs = [(name, number) for number in range(max(2, round(args.size * study.runs)))]
+        runs = pd.DataFrame([figures for _, figures in run_tasks(one_run, args.seed, jobs, args.workers)], dtype=float)
+        for claim in study.claims:
+            found = runs[claim.figure]
+            print(
+                f"| {name} | {study.patients} × {study.columns:,} | {found.count()} | {claim.label} "
+                f"| {found.mean():.3f} ± {found.sem():.3f} | {claim.low:g} to {claim.high:g} "
+                f"| {'yes' if claim.low <= found.mean() <= claim.high else '**no**'} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from lifelines.statistics import multivariate_logrank_test
+
+from survcore.evaluation.curves import kaplan_meier_figure, p_in_words
+from survcore.evaluation.group_figures import risk_group_figure, risk_groups, subgroup_figure
+from survcore.evaluation.risk_figures import auc_figure, brier_figure, calibration_figure, decision_figure
+from survcore.stats.concordance import count_pairs
+from tests.evaluation.validations import review_of
+from tests.reference import simulate
+
+REVIEW = review_of({"net": lambda truth, noise: truth, "cox": lambda truth, noise: 2 * truth + noise})
+
+
+def test_risk_groups_ignore_the_scale_of_each_fold_and_count_each_patient_once():
+    held = REVIEW.main
+    shifted = [replace(fold, log_risk=fold.log_risk * (k + 1) + 10 * k) for k, fold in enumerate(held.folds)]
+    assert np.bincount(risk_groups(held)).tolist() == [1000] * 3
+    assert (risk_groups(replace(held, folds=shifted)) == risk_groups(held)).all()
+    repeated = replace(REVIEW, held_out={"net": replace(held, folds=held.folds * 3, resampled=True)})
+    assert sum(counts[0] for counts in risk_group_figure(repeated).at_risk.counts.values()) == 3000
+
+
+def test_a_true_model_predicts_each_risk_group():
+    curves = risk_group_figure(REVIEW).curves
+    for observed, predicted in zip(curves[:3], curves[3:], strict=True):
+        time, survival = predicted.x[2], predicted.y[2]
+        assert np.interp(time, observed.x, observed.y) == pytest.approx(survival, abs=0.04)
+
+
+def test_the_calibration_curve_tells_right_risks_from_extreme_ones():
+    figure = calibration_figure(REVIEW)
+    right, extreme = figure.curves[:2]
+    assert np.abs(right.y - right.x).max() < 0.04
+    assert np.abs(extreme.y - extreme.x).max() > 0.1
+    assert figure.bars[0].y.sum() == pytest.approx(1)
+
+
+def test_curves_over_time_end_at_the_measures_and_a_true_model_has_the_most_benefit():
+    for make, name in ((auc_figure, "auc"), (brier_figure, "brier")):
+        curve, found = make(REVIEW).curves[0], REVIEW.measures["net"][name]
+        assert (curve.x[-1], curve.y[-1], curve.low[-1]) == (1, found.estimate, found.low)
+    best, *others = (curve.y.mean() for curve in decision_figure(REVIEW).curves)
+    assert best > max(others)
+
+
+def test_a_subgroup_is_judged_on_its_own_patients():
+    figure, held = subgroup_figure(REVIEW, ["site"]), REVIEW.main
+    south = (REVIEW.cohort.columns.site == "south").to_numpy()[held.rows]
+    assert figure.y.categories[2] == f"site: south ({held.observed[south].events}/1,000)"
+    assert figure.points[0].x[2] == pytest.approx(
+        count_pairs(held.observed[south], held.log_risk[south], held.fold[south]).c
+    )
+
+
+def test_copied_rows_narrow_neither_a_band_nor_the_log_rank_test():
+    x, outcome = simulate(200)
+    labels, rows = x[:, 2] > 0, np.tile(np.arange(200), 4)
+    once, copied = kaplan_meier_figure(outcome, labels), kaplan_meier_figure(outcome[rows], labels[rows], twins=rows)
+    assert p_in_words(multivariate_logrank_test(outcome.time, labels, outcome.event).p_value) in once.note
+    assert copied.note == once.note
+    assert copied.curves[0].high == pytest.approx(once.curves[0].high)
