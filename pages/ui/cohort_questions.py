@@ -19,7 +19,7 @@ Built = TypeVar("Built")
 
 
 def remembered(ws: Workspace, key: Hashable, build: Callable[[], Built]) -> Built:
-    """Like `ws.cached`, but a refusal or a question is kept too, so that no click repeats slow work to meet it again."""
+    """Like `ws.cached`, but a refusal or a question is kept too, so that no click repeats the slow work."""
 
     def attempt() -> Built | InputError:
         try:

@@ -58,10 +58,15 @@ def read_sheet(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Det
         names = tuple(book.sheet_names)
         if options.sheet is not None and options.sheet not in names:
             raise InputError(f"There is no sheet {quoted(options.sheet)}. The sheets are {quoted_list(names, 20)}.")
-        candidates = map(book.get_sheet_by_name, names if options.sheet is None else [options.sheet])
+        merged = b"opendocument" not in data[:200]  # calamine can't list an ODS file's merged cells
+        wanted = names if options.sheet is None else [options.sheet]
+        candidates = (book.get_sheet_by_name(name, load_merged_cells=merged) for name in wanted)
         sheet = max(candidates, key=lambda each: each.height * each.width)
         check_shape(sheet.total_height, sheet.total_width)
         rows = sheet.to_python(skip_empty_area=False)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
+                row[left] = rows[top][left]
     detected = Detected("Excel", sheet=sheet.name, sheets=names)
     if len(names) > 1 and options.sheet is None:
         detected.notes.append(f"Of the sheets {quoted_list(names)}, the largest was read: {quoted(sheet.name)}.")

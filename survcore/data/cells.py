@@ -101,7 +101,9 @@ class CellReader:
     def _tidied(self, text: pa.Array) -> pa.Array:
         if not pc.all(pc.string_is_ascii(text)).as_py():
             text = pc.replace_substring_regex(text, r"[\x{200b}\x{feff}]", "")
-            text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+            raised = matches(text, r"\p{No}")  # NFKC would turn 10² into 102
+            text = pc.if_else(raised, pc.utf8_normalize(text, "NFC"), pc.utf8_normalize(text, "NFKC"))
+            text = pc.replace_substring(text, "−", "-")
         text = pc.replace_substring_regex(text, r"[\x00-\x20]{2,}|[\x00-\x1f]", " ")
         text = pc.replace_substring_regex(text, r'^="(.*)"$', r"\1")  # how exports shield 007 from Excel
         return self._blanked(pc.utf8_trim_whitespace(text))

@@ -49,6 +49,8 @@ def find_giveaways(frame: pd.DataFrame, outcome: Outcome) -> dict[str, str]:
             earlier.append(column.to_numpy() < 0.9 * ratio * outcome.time)
         elif reason := judge.by_gaps(column.notna().to_numpy()) or judge.by_values(column) or judge.by_name(column):
             found[name] = reason
+    for name in judge.later_ages(frame[[name for name in suspects if name not in found][:200]]):
+        found[name] = "less another column it gives the follow-up time, as an age at the end of follow-up does"
     for name in frame.columns if earlier else ():
         if name not in found and any(judge.marks(frame[name], rows) for rows in earlier):
             found[name] = "it is the status that goes with another endpoint's time"
@@ -129,6 +131,11 @@ class _Judge:
             values = as_numbers(column)
             if np.ptp(time) and abs(np.corrcoef(column.rank(), pd.Series(time).rank())[0, 1]) > 0.98:
                 return "it follows the follow-up time almost exactly"
+            overruns = (values[:, None] > np.column_stack([time, np.random.default_rng(0).permutation(time)])).sum(
+                axis=0
+            )
+            if values.min() >= 0 and overruns[1] >= max(8, 30 * overruns[0], 0.02 * len(time)):
+                return "it never exceeds the follow-up time, so it times something that happened after time zero"
             mirrors = min(event.sum(), (~event).sum()) >= 10 and abs(_auc(values, event) - 0.5) > 0.495
             return "it mirrors the status" if mirrors else None
         levels = as_categories(column).array
@@ -159,6 +166,19 @@ class _Judge:
         if _LATER_NAME.search(name) and self._goes_with_status(column):
             return "its name suggests that it was recorded during follow-up, and it goes with the status"
         return None
+
+    def later_ages(self, frame: pd.DataFrame) -> list[str]:
+        """The columns x for which some x - y rises with the follow-up time and with nothing else."""
+        numbers = frame.loc[:, number_columns(frame)]
+        if len(frame) < 20 or numbers.shape[1] < 2:
+            return []
+        values = np.column_stack([numbers.fillna(numbers.mean()), self.outcome.time])
+        with np.errstate(all="ignore"):
+            spread = np.cov(values, rowvar=False)
+            with_time, own = spread[:-1, -1], np.diag(spread)[:-1]
+            of_difference = own[:, None] + own - 2 * spread[:-1, :-1]
+            correlation = (with_time[:, None] - with_time) / np.sqrt(of_difference * spread[-1, -1])
+        return list(numbers.columns[((correlation > 0.97) & (of_difference > 1e-9 * own)).any(axis=1)])
 
     def marks(self, column: pd.Series, rows: Bools) -> bool:
         """Whether a two-valued column takes one value in all of `rows`, where another endpoint came first."""

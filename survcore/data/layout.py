@@ -56,7 +56,7 @@ class Header:
 
 
 def is_comment(row: list[str]) -> bool:
-    return bool(row) and row[0].lstrip().startswith(("#", "```"))
+    return bool(row) and row[0].lstrip().startswith(("#", "```")) and row[0].lower() not in MISSING
 
 
 def find_header(head: list[list[str]], options: ReadOptions, detected: Detected) -> Header:
@@ -91,7 +91,7 @@ def _likely_header(head: list[list[str]]) -> int:
     while len(rows) > 2 and breadth[rows[1]] > breadth[rows[0]] and not any(_values(head[rows[1]])):
         rows.pop(0)  # group names above the column names
     first = head[rows[0]]
-    if len(rows) < 2 or not _alike(first, head[rows[1]]):
+    if not _alike(first, head[rows[:2][-1]]):
         return rows[0]
     above = [at for at in filled if at < rows[0] and len(head[at]) >= len(first) and not any(_values(head[at]))]
     if above and sum(map(bool, head[above[-1]])) >= len(first) / 2:
@@ -118,9 +118,7 @@ def _alike(first: list[str], second: list[str]) -> bool:
 
 
 def _describes_columns(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is a comment, or has words above columns of numbers and no number of its own."""
-    if is_comment(row) and sum(map(is_comment, below)) < len(below) / 2:
-        return True
+    """Whether a row has words above columns of numbers, and no number of its own."""
     if any(map(_VALUE.fullmatch, row)):
         return False
     worded = [

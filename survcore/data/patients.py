@@ -22,13 +22,19 @@ def propose_id(frame: pd.DataFrame, kinds: dict[str, str], time: Floats | None =
     """The column that names the patient, or "". Failing a telling name, one whose repeats all share their time."""
     candidates = [name for name, kind in kinds.items() if kind in ("id", "text") and frame[name].notna().mean() > 0.5]
     if named := [name for name in candidates if names_a_patient(name)]:
-        return min(named, key=lambda name: (frame[name].nunique(), "submitter" in name, len(words(name).split())))
-    for name in candidates if time is not None else ():
-        times = pd.Series(time).groupby(patient_numbers(frame[name]))
-        if times.ngroups <= 0.95 * len(frame) and times.nunique().max() == 1 and len(pd.unique(time)) > 10:
+        named.sort(key=lambda name: (frame[name].nunique(), "submitter" in name, len(words(name).split())))
+        # A "case" or "study" number that patients with different times share is a matched set or a trial.
+        vague = len(named) > 1 and re.search("case|study", named[0], re.I)
+        return named[1] if vague and not _one_time_each(frame[named[0]], time) else named[0]
+    for name in candidates if time is not None and len(pd.unique(time)) > 10 else ():
+        if frame[name].nunique() <= 0.95 * frame[name].count() and _one_time_each(frame[name], time):
             return name
     unique = [name for name in candidates if kinds[name] == "id" and frame[name].is_unique]
     return next((name for name in unique if names_an_id(name) and not name.startswith("Unnamed")), "")
+
+
+def _one_time_each(ids: pd.Series, time: Floats | None) -> bool:
+    return time is None or bool(pd.Series(time).groupby(patient_numbers(ids)).nunique().max() <= 1)
 
 
 def patient_numbers(ids: pd.Series) -> Ints:
@@ -110,7 +116,7 @@ def collapse_rows(frame: pd.DataFrame, patient: Ints) -> tuple[pd.DataFrame, lis
 
 
 def filled_later(frame: pd.DataFrame, patient: Ints, time: Floats) -> list[str]:
-    """The columns that many patients have in some row, but not in their first or earliest: likely not baseline values."""
+    """The columns that many patients have in some row, but not in their first or earliest."""
     order = np.lexsort((np.nan_to_num(time, nan=-np.inf), patient))
     starts = np.flatnonzero(np.diff(patient[order], prepend=-1))
     filled = frame.notna().to_numpy()

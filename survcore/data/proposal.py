@@ -10,18 +10,18 @@ from survcore.data.values import as_numbers
 # The likeliest names come first.
 _STATUS = (
     r"^os( status| event)?$|vital status|overall survival status",
-    r"^(status|event|death|dead|died|deceased|death event|fstat|cens(or|ored)?|cnsr|outcome|e|delta)$",
-    r"\b(death|dead|died|deceased|event|censor\w*|alive|mortality|tod|verstorben)\b",
+    r"^(status|event|death|dead|died|deceased|death event|fu?stat|cens(or|ored)?|cnsr|outcome|e|delta)$",
+    r"\b(death|dead|died|deceased|event|cens\w*|alive|mortality|tod|verstorben)\b",
     r"\b(patient|survival|follow ?up|final|dfs|pfs|rfs) status\b|\b(outcome|relapse|recurrence)\b",
 )
 _UNIT = r"(time|days?|weeks?|months?|years?)"
 _DURATION = (
     rf"^os {_UNIT}$|overall survival",
-    rf"^(time|t|futime|duration|lenfol|aval|(n )?{_UNIT}|time {_UNIT})$"
+    rf"^(time|t|futime|duration|lenfol|aval|(n )?(days|weeks|months|years)|time {_UNIT})$"
     rf"|\b(surv(ival)? ?{_UNIT}|{_UNIT} (to event|survived))",
     rf"\b{_UNIT} to death\b",
     r"follow ?up|\bfu\b|last contact|survival",
-    r"\b(time|duration|days|months|weeks)\b",
+    r"\b(time|duration|days?|months?|weeks?)\b|time$",
 )
 _LAST_SEEN = r"follow ?up|\bfu\b|\blast\b|censor|\bend\b|\bexit\b"
 _DEATH = r"\b(death|died|dead|dod|deceased|event)\b"
@@ -50,7 +50,8 @@ def propose_outcome(table: Table) -> Proposal:
         if name not in statuses[:1]
         and not re.search(r"\b(age|birth)\b", spelt[name])
         and table.frame[name].nunique() > 2
-        and (as_numbers(table.frame[name]) < 0).mean() < 0.1
+        and ((values := as_numbers(table.frame[name])) < 0).mean() < 0.1
+        and not ((values > 1900) & (values < 2100)).all()
     ]
     deaths, last_seen = named((_DEATH,), "date"), named((_LAST_SEEN,), "date")
     ends = tuple(dict.fromkeys(deaths[:1] + last_seen[:1]))

@@ -25,7 +25,7 @@ _BLOCK_BYTES = 32 << 20
 
 def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Detected]:
     """The header, and the rows below it as columns of text."""
-    encoding = options.encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    encoding = options.encoding or _encoding(data)
     if encoding is None:
         raise InputError(
             "This file is not a table: it may be a PDF, a picture or a document. Save the data as CSV or Excel."
@@ -42,6 +42,11 @@ def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Dete
         ) from error
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError("The file's rows can't be cut into cells. Look for a quotation mark left open.") from error
+
+
+def _encoding(data: bytes) -> str | None:
+    """Judged on the whole file, as its only accent may be in the last row."""
+    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _lines(data: bytes, encoding: str) -> io.TextIOWrapper:
@@ -120,7 +125,7 @@ def _evened(rows: Iterator[list[str]], separator: str, header: Header, detected:
     text = io.TextIOWrapper(output, encoding="utf-8", newline="")
     writer = csv.writer(text)
     for number, row in enumerate(rows, header.body + 1):
-        if is_comment(row) and len(row) != width:
+        if is_comment(row) and (len(row) == 1 < width or (row[0].startswith("# ") and len(row) != width)):
             row = []
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
