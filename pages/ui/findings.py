@@ -11,7 +11,7 @@ from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.evaluation.assessment import MEASURES
 from survcore.evaluation.group_figures import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
-from survcore.evaluation.hazard_ratios import as_text
+from survcore.evaluation.hazard_ratios import as_text, omissions
 from survcore.export.tables import csv_bytes
 from survcore.figure import Figure
 from survcore.report.findings import Findings, figure_or_reason
@@ -71,7 +71,7 @@ class FindingsView:
         review = self._findings.review
         with st.container(border=True, key="verdict"):
             st.markdown(f"**{literal(self._findings.title)}.** {literal(self._findings.verdict)}")
-            with st.container(horizontal=True, gap="large"):
+            with st.container(horizontal=True, gap="medium"):
                 for name, found in review.measures.items():
                     _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")
                 if review.gain:
@@ -118,7 +118,7 @@ class FindingsView:
     def _measures(self) -> None:
         table = self._findings.table()
         show_table(table)
-        for note in self._findings.notes()[len(self._findings.cautions) :]:
+        for note in self._findings.notes():
             st.caption(literal(note))
         download("Measures (CSV)", lambda: csv_bytes(table), "measures.csv", "This table, for a spreadsheet.")
 
@@ -163,6 +163,8 @@ class FindingsView:
             self._figure("Hazard ratios", self._findings.figure_makers()["Hazard ratios"])
         with grid.container():
             st.dataframe(as_text(ratios), hide_index=True)
+            for note in omissions(self._findings.review.cohort):
+                st.caption(note)
             download("Hazard ratios (CSV)", lambda: csv_bytes(ratios), "hazard-ratios.csv", "This table, unrounded.")
 
 

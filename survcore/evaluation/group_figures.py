@@ -24,7 +24,7 @@ SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 
 
 def risk_groups(held_out: HeldOut) -> Ints:
-    """The third of risk, from 0, of each of `held_out.patients`, by rank within the fold: folds share no other scale."""
+    """The third of risk, from 0, of each of `held_out.patients`, by rank in the fold: folds share no other scale."""
     percentile = held_out.by_patient(_percentile(held_out.log_risk, held_out.fold))
     if held_out.resampled:
         percentile = _percentile(percentile, np.zeros(len(percentile), dtype=int))
@@ -107,7 +107,7 @@ def _forest(review: Review, subgroups: dict[str, Bools], name: str, kind: str) -
         offset = 0.3 * (place - (len(review.titles) - 1) / 2)
         points.append(Points(title, value, np.arange(len(chosen)) + offset, low, high))
     label = MEASURES[name].label
-    labels = [f"{brief(text, 28)} ({outcome.event[rows].sum():,}/{rows.sum():,})" for text, rows in chosen.items()]
+    labels = [f"{brief(text, 34)} ({outcome.event[rows].sum():,}/{rows.sum():,})" for text, rows in chosen.items()]
     return Figure(
         f"{label} by {kind}",
         f"{MEASURES[name].help} Lines are 95% intervals, and brackets hold events/patients. "

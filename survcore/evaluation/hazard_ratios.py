@@ -19,7 +19,8 @@ _MOST_DRAWN = 25
 _TICK_STEPS = (1.01, 1.02, 1.05, 1.1, 1.25, 2, 5, 10, 100)
 HELP = (
     "Above 1, the event comes sooner. Numbers compare the upper quartile with the lower, and categories compare with "
-    "the commonest, all else being equal. The penalty pulls ratios towards 1. They are associations, not causes."
+    "the commonest, all else being equal. They are associations, not causes. The model’s penalty pulls ratios and "
+    "their 95% intervals towards 1; train Cox with a penalty of 0 for the classical ones."
 )
 
 
@@ -67,9 +68,15 @@ def _contrasts(column: Column, values: pd.Series) -> list[_Contrast]:
     return []
 
 
+def omissions(cohort: Cohort) -> list[str]:
+    count = cohort.predictors.shape[1]
+    return [f"Only the {_MOST_COLUMNS} strongest of {count:,} predictors are listed."] if count > _MOST_COLUMNS else []
+
+
 def as_text(ratios: pd.DataFrame) -> pd.DataFrame:
     numbers = ratios.iloc[:, 2:].to_numpy()
-    text = [f"{Estimate(*row) if np.isfinite(row).all() else Estimate(row[0]):#.3g}" for row in numbers]
+    digits = 2 if np.abs(numbers[:, 0] - 1).max(initial=0) > 0.05 else 4
+    text = [f"{Estimate(*row) if np.isfinite(row).all() else Estimate(row[0]):.{digits}f}" for row in numbers]
     return ratios.iloc[:, :2].assign(**{"Hazard ratio (95% interval)": text})
 
 

@@ -25,12 +25,13 @@ def calibration_figure(review: Review) -> Figure:
             curves.append(_calibration(review, other))
     top = min(1.0, 1.15 * max(max(curve.x.max(), curve.y.max()) for curve in curves))
     counts, edges = np.histogram(risk, bins=50, range=(0, top))
-    spread = Bars("Share of patients", edges[1:] - top / 100, counts / len(risk), width=top / 55, colour="grey")
+    heights = 0.12 * top * counts / counts.max()
+    spread = Bars("Spread of risks", edges[1:] - top / 100, heights, width=top / 55, colour="grey")
     diagonal = np.array([0, top])
     return Figure(
         f"Calibration at {review.when}",
         "Risks can be taken at face value where the curve follows the dashed line; shading is its 95% interval. "
-        "The bars show where the predicted risks lie.",
+        "The bars, on a scale of their own, show where the predicted risks lie.",
         Axis(review.caveated("Predicted risk"), (0, top), percent=True),
         Axis("Observed risk", (0, top), percent=True),
         curves=[*curves, Curve("Perfect", diagonal, diagonal, dashed=True, colour="grey")],

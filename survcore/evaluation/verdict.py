@@ -67,7 +67,8 @@ def _numbers(estimate: Estimate) -> tuple[float, float, float]:
 
 def _ranking(c: Estimate) -> tuple[Ranking, str]:
     value, low, high = _numbers(c)
-    figures = f"C-index {value:.2f}, 95% interval {low:.2f} to {high:.2f}; 0.5 is chance"
+    digits = ".2f" if high - low > 0.03 and abs(low - 0.5) > 0.005 else ".3f"
+    figures = f"C-index {value:{digits}}, 95% interval {low:{digits}} to {high:{digits}}; 0.5 is chance"
     if low > 0.5:
         return "better than chance", (
             f"Given two patients it never saw, the model picks the one with the earlier event {value:.0%} of the time "
@@ -77,7 +78,7 @@ def _ranking(c: Estimate) -> tuple[Ranking, str]:
         return "reversed", f"The model ranks patients it never saw worse than chance ({figures})."
     return (
         "chance",
-        f"On patients it never saw, the model’s ranking is no better than chance ({figures}).",
+        f"As far as these data can tell, the model ranks patients it never saw no better than chance ({figures}).",
     )
 
 
@@ -103,7 +104,7 @@ def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
     if reliable and gap <= _LARGEST_GAP:
         return "reliable", (
             f"{subject} can be taken at face value for patients like these: on average they were "
-            f"{100 * gap:.1f} percentage points from what happened."
+            f"{100 * gap:.1f} percentage points from the observed rates."
         )
     return "unconfirmed", f"{subject} show no clear fault, but these data can’t confirm them, so treat them as rough."
 

@@ -121,7 +121,7 @@ def _axis(axes: Axes, which: str, axis: Axis) -> None:
     if len(axis.ticks):
         drawn.set_ticks(axis.ticks)
     if count := len(axis.categories):
-        names = [_text(brief(name, 44), 44 if which == "y" else max(8, 70 // count)) for name in axis.categories]
+        names = [_text(brief(name, 52), 52 if which == "y" else max(8, 70 // count)) for name in axis.categories]
         drawn.set_ticks(range(count), names)
         axes.set(**{f"{which}lim": (-0.5, count - 0.5)})
 

@@ -80,7 +80,7 @@ def _axis(axis: Axis, downwards: bool = False) -> Spec:
         spec["tickvals"] = list(axis.ticks)
     if count := len(axis.categories):
         spec["tickvals"] = list(range(count))
-        spec["ticktext"] = [_text(name, 44) for name in axis.categories]
+        spec["ticktext"] = [_text(name, 52) for name in axis.categories]
         spec["range"] = [count - 0.5, -0.5] if downwards else [-0.5, count - 0.5]
     return spec
 

@@ -73,7 +73,7 @@ class Findings:
         return table
 
     def notes(self) -> list[str]:
-        notes = [*self.cautions, *self.review.notes()]
+        notes = self.review.notes()
         if self.review.gain:
             notes.append(f"Difference in Harrell’s C from the Cox model, paired by patient: {self.review.gain:+.3f}.")
         if self.optimism:
@@ -94,7 +94,7 @@ class Findings:
             return fill(str(self.verdict), 100)
         table = self.table().iloc[:, :-1].replace("^not estimable.*", "not estimable", regex=True)
         reasons = {one.reason for found in self.review.measures.values() for one in found.values() if one.reason}
-        notes = [*self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
+        notes = [*self.cautions, *self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
         measures = table.set_index("Measure").rename_axis(None).to_string()
         return "\n\n".join([fill(str(self.verdict), 100), measures, "\n".join(fill(note, 100) for note in notes)])
 

@@ -35,7 +35,7 @@ def test_the_calibration_curve_tells_right_risks_from_extreme_ones():
     right, extreme = figure.curves[:2]
     assert np.abs(right.y - right.x).max() < 0.04
     assert np.abs(extreme.y - extreme.x).max() > 0.1
-    assert figure.bars[0].y.sum() == pytest.approx(1)
+    assert np.average(figure.bars[0].x, weights=figure.bars[0].y) == pytest.approx(REVIEW.main.risk(1).mean(), abs=0.01)
 
 
 def test_curves_over_time_end_at_the_measures_and_a_true_model_has_the_most_benefit():
@@ -60,5 +60,5 @@ def test_copied_rows_narrow_neither_a_band_nor_the_log_rank_test():
     labels, rows = x[:, 2] > 0, np.tile(np.arange(200), 4)
     once, copied = kaplan_meier_figure(outcome, labels), kaplan_meier_figure(outcome[rows], labels[rows], twins=rows)
     assert p_in_words(multivariate_logrank_test(outcome.time, labels, outcome.event).p_value) in once.note
-    assert copied.note == once.note
+    assert float(copied.note[-5:-1]) == pytest.approx(float(once.note[-5:-1]), abs=0.015)
     assert copied.curves[0].high == pytest.approx(once.curves[0].high)

@@ -1,0 +1,67 @@
+"""One patient's prediction on one printable page."""
+
+from base64 import b64encode
+
+import pandas as pd
+from jinja2 import Template
+
+from survcore import __version__
+from survcore.explain.contributions import contributions, contributions_figure
+from survcore.explain.patient import NOT_A_DEVICE, described_values, outlook
+from survcore.explain.patient_curves import outlook_figures
+from survcore.models.fitted import FittedModel
+
+_MOST_VALUES = 14
+_PAGE = Template(
+    """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><title>Patient summary</title>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+@page { margin: 12mm }
+body { font: 10pt/1.35 system-ui, sans-serif; color: #1c2128; background: white; max-width: 186mm; margin: auto }
+h1 { font-size: 16pt; margin: 3mm 0 1mm } p { margin: 2mm 0; overflow-wrap: anywhere } small { color: #4a505a }
+.row { display: flex; gap: 5mm; margin: 4mm 0; align-items: start } .row > * { flex: 1; min-width: 0 }
+.number { display: block; font-size: 17pt; font-weight: 600 }
+img { max-height: 75mm; object-fit: contain }
+table { border-collapse: collapse; table-layout: fixed; width: 100%; font-size: 8.5pt }
+th, td { text-align: left; padding: 0.4mm 1mm; border-bottom: 1px solid #e6e8eb }
+td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
+</style></head><body>
+<h1>{{ label | truncate(60, true) }}</h1>
+<p>{{ outlook.words }}</p>
+<div class="row">{% for name, value, help in outlook.headlines() %}
+<div>{{ name }}<span class="number">{{ value }}</span><small>{{ help }}</small></div>{% endfor %}</div>
+<p>{{ outlook.uncertainty }}</p>
+{% macro picture(at) %}<img alt="{{ pictures[at][0] }}" src="data:image/svg+xml;base64,{{ pictures[at][1] }}">{% endmacro %}
+<div class="row">{{ picture(0) }}{{ picture(1) }}</div>
+<div class="row">{{ picture(2) }}<div><table><tr><th>Column<th>This patient<th>Typical<th>Note</tr>
+{% for row in values.itertuples() %}
+<tr><td>{{ row.column }}<td>{{ row.value }}<td>{{ row.typical }}<td>{{ row.note }}</tr>{% endfor %}
+</table>{% if others %}<small>And {{ "{:,}".format(others) }} columns that contribute less.</small>{% endif %}</div></div>
+{% if flags %}<p><b>Take care:</b> {{ flags | truncate(400) }}.</p>{% endif %}
+<p><small>{{ source }} {{ notice }}</small></p>
+</body></html>""",
+    autoescape=True,
+)
+
+
+def patient_summary(
+    model: FittedModel, patient: pd.DataFrame, label: str = "Patient summary", horizon: float | None = None
+) -> bytes:
+    """A self-contained HTML page for a one-row frame."""
+    from survcore.export.print_figure import figure_bytes  # matplotlib is slow to load, and pages import this
+
+    shares = contributions(model, patient)
+    figures = [*outlook_figures(model, patient, horizon), contributions_figure(model, patient, shares)]
+    listed = shares.abs().nlargest(_MOST_VALUES).index
+    return _PAGE.render(
+        label=label,
+        outlook=outlook(model, patient, horizon),
+        pictures=[(figure.title, b64encode(figure_bytes(figure, "svg")).decode()) for figure in figures],
+        values=described_values(model, patient, list(listed)),
+        others=len(shares) - len(listed),
+        flags=model.encoder.flags(patient)[0],
+        source=f"{model.estimator.title}, trained on {model.patients:,} patients with {model.events:,} events "
+        f"(survcore {__version__}).",
+        notice=NOT_A_DEVICE,
+    ).encode()
