@@ -19,9 +19,6 @@ from survcore.models.settings import Setting, dropout, units
 from survcore.models.training_settings import TRAINING_SETTINGS
 from survcore.models.tuning import TunedFloat, TunedInt
 
-# With many columns, the first layer's random start is noise that training never removes.
-_FIRST_LAYER_GAIN = 0.1
-
 
 class AutoencoderNetwork(Network):
     def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
@@ -37,8 +34,13 @@ class AutoencoderNetwork(Network):
         self.risk_path = [self.hidden, self.code, self.risk]
 
     def initialise(self, rng: np.random.Generator) -> None:
-        super().initialise(rng)
-        self.hidden.initialise(rng, _FIRST_LAYER_GAIN)
+        # With many columns and few patients, a random start on the risk path is noise that training never removes.
+        # Positive biases start every unit alive and the encoder linear; the decoder, with further to go, starts large.
+        self.hidden.initialise(rng, gain=0.05, bias=1.0)
+        self.code.initialise(rng, bias=1.0)
+        self.risk.initialise(rng, gain=0.05)
+        self.widen.initialise(rng, gain=3.0)
+        self.rebuild.initialise(rng)
 
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)
@@ -96,7 +98,7 @@ class SurvivalAutoencoder(NetworkEstimator):
     architecture = AutoencoderNetwork
     robust_scaling = False
     sweep_axes = ("alpha", "dropout")
-    fixed: ClassVar[dict[str, Any]] = {"optimizer": "adamw", "momentum": 0.9, "scheduler": None}
+    fixed: ClassVar[dict[str, Any]] = {"optimizer": "adamw", "momentum": 0.9, "scheduler": None, "decay": 0.0}
     settings = (
         Setting(
             "alpha",
@@ -124,12 +126,12 @@ class SurvivalAutoencoder(NetworkEstimator):
         *TRAINING_SETTINGS,
     )
     tuned: ClassVar[dict[str, Any]] = {
-        "alpha": TunedFloat(low=0.3, high=0.95),
+        "alpha": TunedFloat(low=0.3, high=0.97),
         "dropout": TunedFloat(low=0.1, high=0.9),
         "hidden_units": TunedInt(low=32, high=150),
         "latent_units": TunedInt(low=5, high=32),
         "l1_penalty": TunedFloat(low=1e-7, high=1e-3, log=True),
-        "learning_rate": TunedFloat(low=3e-4, high=1e-2, log=True),
+        "learning_rate": TunedFloat(low=3e-4, high=5e-3, log=True),
         "n_trials": 20,
     }
     network_: AutoencoderNetwork
@@ -138,10 +140,10 @@ class SurvivalAutoencoder(NetworkEstimator):
         self,
         hidden_units: int | TunedInt = 64,
         latent_units: int | TunedInt = 16,
-        dropout: float | TunedFloat = 0.7,
-        learning_rate: float | TunedFloat = 0.002,
+        dropout: float | TunedFloat = 0.6,
+        learning_rate: float | TunedFloat = 0.001,
         l1_penalty: float | TunedFloat = 1e-5,
-        alpha: float | TunedFloat = 0.7,
+        alpha: float | TunedFloat = 0.9,
         batch_size: int | TunedInt | None = 16,
         n_epochs: int | TunedInt = 100,
         n_trials: int = 50,
@@ -151,13 +153,12 @@ class SurvivalAutoencoder(NetworkEstimator):
         weight_decay: float | TunedFloat = 0.0,
         n_members: int | None = None,
         early_stopping: bool = True,
-        patience: int = 20,
+        patience: int = 10,
         calibrate: bool = True,
         compress: bool = True,
         ties: str = "breslow",
         n_folds: int = 5,
         pruning: bool = True,
-        first_trial: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())

@@ -49,7 +49,6 @@ class DeepSurv(NetworkEstimator):
     random_state : a whole number repeats the fit exactly
     device : None takes CUDA if there is one
     n_jobs : processes for a search; None takes every core. Results don't depend on it.
-    first_trial : values that a search tries first, and trains in full
 
     Attributes
     ----------
@@ -95,6 +94,10 @@ class DeepSurv(NetworkEstimator):
         "calibrate": True,
         "compress": True,
     }
+    other_starts = tuple(
+        {"activation": "relu", "optimizer": "adam", "dropout": dropout, "learning_rate": rate}
+        for dropout, rate in ((0.35, 1e-3), (0.15, 3e-4))
+    )
     tuned: ClassVar[dict[str, Any]] = {
         "hidden_layer_sizes": TunedCategorical(choices=[[], [16], [64], [24, 24], [48, 48], [96, 96], [48, 48, 48]]),
         "activation": TunedCategorical(choices=["silu", "relu", "selu"]),
@@ -129,7 +132,6 @@ class DeepSurv(NetworkEstimator):
         ties: str = "breslow",
         n_folds: int = 5,
         pruning: bool = True,
-        first_trial: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())

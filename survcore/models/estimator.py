@@ -46,9 +46,9 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], seed: int, device: str | None = None) -> Self:
-        """The estimator that the workflow fits. A search starts from the quick preset."""
+        """The estimator that the workflow fits."""
         estimator = cls(**settings)
-        extra = {"random_state": seed, "device": device, "first_trial": cls.preset()}
+        extra = {"random_state": seed, "device": device}
         estimator.set_params(**{name: extra[name] for name in extra.keys() & estimator.get_params().keys()})
         return estimator
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from survcore.arrays import Floats
 from survcore.data.encoding import Encoder
+from survcore.data.new_patients import read_new_patients
 from survcore.data.spec import CohortSpec
 from survcore.models.estimator import SurvivalEstimator
 from survcore.stats.breslow import Baseline
@@ -53,6 +54,9 @@ class FittedModel:
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Log-risks for raw columns, which are matched by name."""
+        if self.spec.stray_text or self.spec.reading.missing:
+            # Cells such as "<5" or 999 mean here what they meant in training.
+            frame = read_new_patients(frame, self.spec, self.encoder)
         return self.log_risk(self.encoder.transform(frame))
 
     def survival(self, frame: pd.DataFrame, times: ArrayLike) -> Floats:

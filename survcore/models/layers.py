@@ -74,11 +74,13 @@ class Dense(nn.Module):
         self.bias = nn.Parameter(torch.empty(members, outputs, 1, dtype=torch.float32))
         self.activation, self.drops = activation, drops
 
-    def initialise(self, rng: np.random.Generator, gain: float = 1.0) -> None:
-        """As `torch.nn.Linear` does, but from a generator of our own; `gain` scales the weights."""
+    def initialise(self, rng: np.random.Generator, gain: float = 1.0, bias: float | None = None) -> None:
+        """As `torch.nn.Linear` does, but from our generator; `gain` scales the weights, and `bias` is fixed."""
         bound = self.weight.shape[2] ** -0.5
         for values, scale in ((self.weight, bound * gain), (self.bias, bound)):
             values.data = torch.from_numpy((rng.random(values.shape, dtype=np.float32) * 2 - 1) * np.float32(scale))
+        if bias is not None:
+            self.bias.data.fill_(bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.trace(inputs, None).after

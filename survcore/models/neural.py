@@ -38,10 +38,11 @@ class NetworkEstimator(SurvivalEstimator):
     robust_scaling: ClassVar[bool]
     # What the loop needs to know and this model has no setting for.
     fixed: ClassVar[dict[str, Any]] = {}
+    # Changes to the quick preset that make further good first trials of a search.
+    other_starts: ClassVar[tuple[dict[str, Any], ...]] = ()
 
     device: Any
     n_jobs: int | None
-    first_trial: Mapping[str, Any] | None
     scaler_: Scaler
     network_: Network
 
@@ -70,14 +71,17 @@ class NetworkEstimator(SurvivalEstimator):
     def _search(self, data: TrainingData, rng: np.random.Generator, progress: Progress) -> None:
         # Optuna is slow to import, and most fits have no search.
         from survcore.models.search import search
+        from survcore.models.search_space import SearchSpace
 
         seed = int(rng.integers(2**31))
         contest = _Contest(self.architecture, data, _set_aside(data, self.settings_["n_folds"], 1, rng), seed)
 
         def judge(candidates: list[dict[str, Any]]) -> Iterator[tuple[int, float | None]]:
-            return run_tasks(_score_trial, contest, [self.fixed | each for each in candidates], _workers(self.n_jobs))
+            return run_tasks(_score_trial, contest, candidates, _workers(self.n_jobs))
 
-        best, self.trials_ = search(self.settings, self.settings_, self.first_trial, judge, seed, progress)
+        space = SearchSpace(self.settings, self.fixed | self.settings_)
+        starts = [self.preset() | changes for changes in ({}, *self.other_starts)]
+        best, self.trials_ = search(space, starts, judge, seed, progress)
         self.best_params_ = best.settings
         self.settings_ |= best.settings
 

@@ -9,6 +9,8 @@ from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
 OPTIMIZERS = ("sgd", "adam", "adamw")
+_FASTEST_RATE = 0.025
+_LEAST_MOMENTUM = 0.5
 
 
 class FlatOptimizer:
@@ -65,3 +67,17 @@ class FlatOptimizer:
         """Give each parameter its own memory again."""
         for parameter in self._parameters:
             parameter.data, parameter.grad = parameter.data.clone(), None
+
+
+def hastened(settings: dict[str, Any], epochs: int) -> dict[str, Any]:
+    """A preview of the whole training in `epochs`: fewer and larger steps, with a shorter memory to match.
+
+    Merely cut short, a slow trial would be judged on its random start. Early stopping has no set length to imitate.
+    """
+    rate, momentum = settings["learning_rate"], settings["momentum"]
+    haste = 1 if settings["early_stopping"] else max(1, min(settings["n_epochs"] / epochs, _FASTEST_RATE / rate))
+    shorter = min(momentum, max(momentum**haste, _LEAST_MOMENTUM))
+    # SGD's momentum adds gradients up, where Adam's averages them.
+    lost_push = (1 - shorter) / (1 - momentum) if settings["optimizer"] == "sgd" else 1
+    changes = {"learning_rate": rate * haste * lost_push, "momentum": shorter, "decay": settings["decay"] * haste}
+    return settings | changes | {"n_epochs": epochs}

@@ -21,7 +21,7 @@ class Outcome:
     def of(cls, time: ArrayLike, event: ArrayLike) -> Self:
         """Check and convert a user's times and event flags."""
         try:
-            times, flags = (np.asarray(values, dtype=np.float64).reshape(-1) for values in (time, event))
+            times, flags = (np.array(values, dtype=np.float64).reshape(-1) for values in (time, event))
         except (TypeError, ValueError) as error:
             raise InputError("Times must be numbers, and event flags 0/1 or true/false.") from error
         if len(times) != len(flags):

@@ -1,0 +1,80 @@
+"""Public cohorts as plain numbers, for the model benchmarks."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+from lifelines import datasets as lifelines_data
+from sksurv import datasets as sksurv_data
+
+from survcore.data.examples import EXAMPLES
+from survcore.stats.outcome import Outcome
+
+Data = tuple[np.ndarray, Outcome]
+
+PAPER_FILES = {
+    "METABRIC": "metabric_IHC4_clinical_train_test.h5",
+    "GBSG": "gbsg_cancer_train_test.h5",
+    "SUPPORT": "support_train_test.h5",
+    "linear": "linear_survival_data.h5",
+    "nonlinear": "gaussian_survival_data.h5",
+}
+
+
+def find(folder: Path, name: str) -> Path:
+    found = next(folder.rglob(name), None)
+    if found is None:
+        raise SystemExit(f"{folder} holds no {name}; see docs/benchmarks.md.")
+    return found
+
+
+def paper_split(folder: Path, name: str) -> tuple[Data, Data]:
+    """The DeepSurv paper's training and test patients."""
+    with h5py.File(find(folder, PAPER_FILES[name])) as file:
+        train, test = (
+            (part["x"][:].astype(float), Outcome.of(part["t"][:], part["e"][:]))
+            for part in (file["train"], file["test"])
+        )
+    return train, test
+
+
+def wide_cohort(folder: Path, name: str) -> Data:
+    return _numbers(pd.read_csv(find(folder, f"{name}.csv*")), "time", "event")
+
+
+def example(key: str) -> Data:
+    frame, spec = EXAMPLES[key].load(), EXAMPLES[key].spec
+    return _numbers(frame.drop(columns=[spec.id] if spec.id else []), spec.time, spec.event)
+
+
+def small_cohorts() -> dict[str, Data]:
+    """The right-censored cohorts with predictors that lifelines and scikit-survival ship. Gaps stay NaN."""
+    cohorts = {
+        "rossi": _numbers(lifelines_data.load_rossi(), "week", "arrest"),
+        "lung": _numbers(lifelines_data.load_lung().drop(columns="inst"), "time", "status"),
+        "larynx": _numbers(lifelines_data.load_larynx(), "time", "death"),
+        "kidney transplant": _numbers(lifelines_data.load_kidney_transplant(), "time", "death"),
+        "leukaemia": _numbers(lifelines_data.load_leukemia(), "t", "status"),
+        "ACTG175": example("actg175"),
+    }
+    for name, load in {
+        "GBSG2": sksurv_data.load_gbsg2,
+        "WHAS500": sksurv_data.load_whas500,
+        "veterans": sksurv_data.load_veterans_lung_cancer,
+        "ACTG320": sksurv_data.load_aids,
+        "breast cancer genes": sksurv_data.load_breast_cancer,
+        "free light chain": sksurv_data.load_flchain,
+    }.items():
+        frame, y = load()
+        # The chapter of the cause of death gives the outcome away.
+        cohorts[name] = (_dummies(frame.drop(columns="chapter", errors="ignore")), Outcome.from_target(y))
+    return cohorts
+
+
+def _numbers(frame: pd.DataFrame, time: str, event: str) -> Data:
+    return _dummies(frame.drop(columns=[time, event])), Outcome.of(frame[time], frame[event])
+
+
+def _dummies(frame: pd.DataFrame) -> np.ndarray:
+    return pd.get_dummies(frame, drop_first=True).to_numpy(dtype=float)

@@ -1,0 +1,85 @@
+"""Train a model, validate it beside Cox, and write the model, plan, measures and report."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from survcore.cli.cohort_options import add_cohort_arguments, spec_from
+from survcore.errors import InputError
+
+if TYPE_CHECKING:
+    from survcore.runs.plan import Plan
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the table of patients")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
+    parser.add_argument("--plan", type=Path, metavar="JSON", help="repeat a run; other options overrule the plan")
+
+    add = parser.add_argument_group("model").add_argument
+    add("--model", metavar="NAME", help="deepsurv (the default), autoencoder or cox")
+    add("--tune", action="store_true", default=None, help="search for settings instead of using the quick preset")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting or range as JSON; repeatable")
+    add("--seed", type=int, metavar="N", help="0 by default")
+    add("--device", metavar="NAME", help="cpu or cuda; cuda by default if there is one")
+    add("--workers", type=int, metavar="N", help="processes to use; one for each core by default")
+    add("--cluster", metavar="ADDRESS", help="send folds, trials and resamples to this Dask scheduler")
+
+    add = parser.add_argument_group("validation").add_argument
+    add("--validation", dest="scheme", choices=["auto", "cv", "holdout", "column", "bootstrap", "none"])
+    add("--folds", type=int, metavar="N", help="for cv; 5 by default")
+    add("--test-fraction", type=float, metavar="SHARE", help="for holdout; 0.2 by default")
+    add("--split-by", dest="column", metavar="COL", help="hold out each value of this column in turn")
+    add("--test-value", dest="test_values", action="append", metavar="V", help="or just these values; repeatable")
+    add("--resamples", type=int, metavar="N", help="for bootstrap; 100 by default")
+    add("--repeat-search", action="store_true", default=None, help="search again in each bootstrap resample")
+    add("--horizon", type=float, metavar="T", help="the time at which risks are judged")
+    add_cohort_arguments(parser)
+
+
+def execute(args: Namespace) -> None:
+    from survcore.cli.inspect import describe_cohort
+    from survcore.cli.progress_bars import ProgressBars
+    from survcore.data.cohort import build_cohort
+    from survcore.parallel import using
+    from survcore.report.outputs import write_outputs
+    from survcore.runs.workflow import run_cohort
+
+    plan = _plan(args)
+    cohort = build_cohort(args.file, plan.cohort, args.join)
+    print(describe_cohort(cohort), end="\n\n", flush=True)
+    args.out.mkdir(parents=True, exist_ok=True)
+    with using(workers=args.workers, cluster=args.cluster), ProgressBars() as bars:
+        result = run_cohort(cohort, plan, bars)
+    print(write_outputs(result, args.out).summary())
+    print(f"\nThe model, plan, measures and report are in {args.out}.")
+
+
+def _plan(args: Namespace) -> "Plan":
+    from survcore.runs.plan import Plan
+
+    base = Plan.from_json(args.plan.read_bytes()) if args.plan else Plan(cohort=spec_from(args))
+    choices = _given(args, "model", "tune", "seed", "device", "horizon")
+    # A plan's settings are those of its own model and preset.
+    same_preset = all(choices.get(name, getattr(base, name)) == getattr(base, name) for name in ("model", "tune"))
+    return base.but(
+        **choices,
+        cohort=spec_from(args, base.cohort),
+        settings=(base.settings if same_preset else {}) | dict(map(_setting, args.set)),
+        validation=dict(base.validation) | _given(args, *type(base.validation).model_fields),
+    )
+
+
+def _given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def _setting(assignment: str) -> tuple[str, Any]:
+    name, equals, text = assignment.partition("=")
+    if not equals:
+        raise InputError(f"Write --set as NAME=VALUE, such as --set dropout=0.3; not {assignment!r}.")
+    try:
+        return name, json.loads(text)
+    except ValueError:
+        return name, text

@@ -1,0 +1,42 @@
+"""The `survcore` command. Each subcommand imports its libraries only when it runs, so that --help is quick."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from io import TextIOWrapper
+from typing import NoReturn
+
+from survcore import __version__
+from survcore.cli import fit, inspect, launcher, predict, validate
+from survcore.errors import InputError
+
+_COMMANDS = {"app": launcher, "inspect": inspect, "fit": fit, "predict": predict, "validate": validate}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="survcore", description="Survival prediction. Without a command, open the dashboard.")
+    parser.add_argument("--version", action="version", version=f"survcore {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, command in _COMMANDS.items():
+        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Column names may hold letters that a pipe's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "app")
+    try:
+        args = parser.parse_args(words)
+        _COMMANDS[args.command].execute(args)
+    except (InputError, OSError) as error:
+        print(f"survcore: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0

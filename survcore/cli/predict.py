@@ -1,0 +1,54 @@
+"""Give each patient of a table a log-risk and chances of survival."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from survcore.cli.cohort_options import add_reading_arguments, reading_from
+from survcore.errors import InputError
+
+_ROWS_PER_BLOCK = 50_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a table with the model's columns")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", required=True, help="one row for each row of FILE")
+    parser.add_argument(
+        "--at", action="append", metavar="T", help="a time in the model's unit; repeatable; its horizon by default"
+    )
+    add_reading_arguments(parser)
+
+
+def execute(args: Namespace) -> None:
+    import pandas as pd
+    from tqdm import tqdm
+
+    from survcore.data.new_patients import read_new_patients
+    from survcore.explain.predictions import prediction_table
+    from survcore.export.model_file import load_model
+    from survcore.export.tables import csv_bytes
+    from survcore.files import write_atomically
+
+    if args.out.exists() and any(args.out.samefile(source) for source in (args.model, args.file, args.join) if source):
+        raise InputError(f"--out would overwrite the input {args.out}. Choose another name.")
+    model = load_model(args.model)
+    times = {text: _time(text) for text in args.at} if args.at else {f"{model.horizon:g}": model.horizon}
+    patients = read_new_patients(args.file, model.spec, model.encoder, reading_from(args), args.join)
+    starts = tqdm(range(0, len(patients), _ROWS_PER_BLOCK), desc="Predicting", leave=False, disable=None)
+    table = pd.concat(
+        prediction_table(model, patients.iloc[start : start + _ROWS_PER_BLOCK], times) for start in starts
+    )
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(args.out, csv_bytes(table))
+    unit = f" Times are in {model.spec.time_unit}." if model.spec.time_unit else ""
+    caveat = f" Survival holds {model.spec.caveat}." if model.spec.caveat else ""
+    print(f"Wrote {len(table):,} predictions to {args.out}.{unit}{caveat}")
+    if flagged := table.loc[table["flags"] != "", "flags"].tolist():
+        print(f"Rows flagged in the column 'flags': {len(flagged):,}. The first: {flagged[0]}")
+
+
+def _time(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--at needs a number in the model's time unit, such as 365 or 1.5; not {text!r}.") from None
