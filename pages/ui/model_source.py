@@ -1,30 +1,43 @@
-"""Choosing a model: the one from this tab's run, or a model file."""
+"""Choosing a model: one from this tab's run, or a model file."""
 
 import streamlit as st
 
+from pages.ui.findings import horizon_input
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.messages import counted
 from survcore.export.model_file import load_model
 from survcore.models.fitted import FittedModel
-from survcore.models.registry import MODELS
+from survcore.runs.result import Result
 
-_RUN, _FILE = "The model just trained", "A model file"
+_RUN, _YARDSTICK, _FILE = "The model just trained", "The Cox model beside it", "A model file"
 
 
 def model_input(ws: Workspace) -> tuple[FittedModel, str]:
-    """The model, and a name for it in cache keys. The page stops here until there is one. All pages share the choice."""
+    """The model, and a name for it in keys. The page stops until there is one. All pages share the choice."""
     result = ws.result()
-    looks = {"options": [_RUN, _FILE], "horizontal": True, "label_visibility": "collapsed"}
-    if result and ws.widget(st.radio, "Model", key="model.source", default=_RUN, **looks) == _RUN:
-        model, name = result.model, str(ws.run_id)
-    else:
-        model, name = _uploaded_model(ws)
+    own = dict(zip((_RUN, _YARDSTICK), result.models.values(), strict=False)) if result else {}
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        looks = {"options": [*own, _FILE], "horizontal": True, "label_visibility": "collapsed"}
+        source = ws.widget(st.radio, "Model", key="model.source", default=_RUN, **looks) if own else _FILE
+        about = st.container(width="content")
+    model, name = (own[source], f"{ws.run_id}.{own[source].name}") if source in own else _uploaded_model(ws)
     size = f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
     updated = f", then recalibrated on {model.recalibration.patients:,}" if model.recalibration else ""
     predictors = counted(len(model.encoder.inputs), "predictor")
-    st.caption(f"{MODELS[model.name].title}, with {predictors}. Trained on {size}{updated}.")
+    about.caption(f"{model.estimator.title}, with {predictors}. Trained on {size}{updated}.")
     return model, name
+
+
+def run_of(ws: Workspace, model: FittedModel) -> Result | None:
+    """The run that `model_input`'s model came from; None for a model file."""
+    result = ws.result()
+    return result if result and model in result.models.values() else None
+
+
+def time_input(ws: Workspace, model: FittedModel, key: str) -> float:
+    """The time by which this model's risks are shown, on every page."""
+    return horizon_input(ws, f"{key}.horizon", model.horizon, model.baseline.last_time, model.spec.time_unit)
 
 
 def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:
@@ -33,8 +46,11 @@ def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:
             ws.set("model.upload", ws.keep_upload(file.name, file.getvalue()).digest)
 
     if (upload := ws.upload(ws.get("model.upload"))) is None:
+        next_step = st.container()
         help = "A file ending in .survcore, downloaded from the Results page here or elsewhere."
         st.file_uploader("Model file", key="model/file", on_change=keep, help=help)
+        with next_step:
+            ws.require_result()
         st.stop()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f":material/description: **{literal(upload.name)}**")

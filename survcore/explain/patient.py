@@ -1,8 +1,8 @@
-"""What a model says of one patient, or of a few side by side."""
+"""What a model says of one patient, in numbers and in words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,7 @@ from survcore.data.messages import quoted
 from survcore.data.names import locate
 from survcore.data.values import level_key, with_columns
 from survcore.errors import InputError
-from survcore.evaluation.curves import SURVIVAL_AXIS, round_ticks
 from survcore.evaluation.horizon import time_in_words
-from survcore.figure import Axis, Curve, Figure, Reference, pictogram
 from survcore.models.abilities import Linear
 from survcore.models.fitted import FittedModel
 from survcore.stats.estimate import Z95
@@ -55,7 +53,7 @@ def typical_patient(model: FittedModel, values: Mapping[str, Any] | None = None)
 
 
 def described_values(model: FittedModel, patient: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """For each named column: the patient's `value`, the `typical` one, and a `note` if it is imputed or out of range."""
+    """For each named column: the patient's `value`, the `typical` one, and a `note` if imputed or out of range."""
     rows = []
     for name, value in zip(names, patient.iloc[0, locate(patient.columns, names)], strict=True):
         column, note = column_of(model, name), ""
@@ -67,6 +65,16 @@ def described_values(model: FittedModel, patient: pd.DataFrame, names: Sequence[
             note = "out of range"
         rows.append((name, value_text(value), value_text(column.typical), note))
     return pd.DataFrame(rows, columns=["column", "value", "typical", "note"])
+
+
+def another_value(model: FittedModel, patient: pd.DataFrame, name: str) -> float | str | None:
+    """A first change to try: another level, or a number that the training patients reach."""
+    column, own = column_of(model, name), described_values(model, patient, [name]).iloc[0]
+    if own["value"] != own["typical"] and "imputed" not in own["note"]:
+        return column.typical
+    if column.kind == "category":
+        return next((level for level in column.levels if level != column.typical), None)
+    return column.high if column.high != column.typical else column.low
 
 
 def value_text(value: object) -> str:
@@ -93,7 +101,7 @@ def risk_by(model: FittedModel, log_risk: ArrayLike, horizon: float) -> Any:
 
 @dataclass(frozen=True)
 class Outlook:
-    """`median` is None where survival stays above a half throughout follow-up. `restricted_mean` ends at the horizon."""
+    """`median` is None where survival stays above a half in follow-up. `restricted_mean` ends at the horizon."""
 
     horizon: float
     risk: float
@@ -152,7 +160,7 @@ def _uncertainty(model: FittedModel, patient: pd.DataFrame, horizon: float) -> s
     if len(members := risk_by(model, model.member_log_risks(encoded), horizon)) > 1:
         return (
             f"The model averages {len(members)} networks, whose risks run from {percent(members.min())} to "
-            f"{percent(members.max())}. That spread is not a confidence interval: the true uncertainty is usually larger."
+            f"{percent(members.max())}. That spread is not a confidence interval, and may be far narrower."
         )
     if isinstance(model.estimator, Linear):
         (change,), (error,) = model.estimator.contrast(encoded, model.encoder.transform(model.encoder.reference()))
@@ -163,71 +171,3 @@ def _uncertainty(model: FittedModel, patient: pd.DataFrame, horizon: float) -> s
                 "That interval leaves out the uncertainty of the typical patient’s own curve."
             )
     return "The model gives no measure of uncertainty for this patient. That does not make the risk certain."
-
-
-def patient_curves_figure(
-    model: FittedModel,
-    frame: pd.DataFrame,
-    labels: Sequence[str],
-    kind: Literal["survival", "hazard"] = "survival",
-    spread: bool = False,
-) -> Figure:
-    """A predicted curve for each row, beside the cohort's observed one. `spread` shades the range of an ensemble."""
-    last = model.baseline.last_time
-    times = np.union1d(model.baseline.times, [0.0, last])
-    predict = model.baseline.survival if kind == "survival" else model.baseline.cumulative_hazard
-    members = model.member_log_risks(model.encoder.transform(frame))
-    shaded = spread and len(members) > 1
-    curves = []
-    for label, own in zip(labels, members.T, strict=True):
-        middle, *ends = predict([own.mean(), own.min(), own.max()], times)
-        low, high = np.sort(ends, axis=0) if shaded else (None, None)
-        curves.append(Curve(str(label), times, middle, low, high, step=True))
-    observed = model.cohort_curve.at(times)
-    if kind == "survival":
-        title, axis, help = "Predicted survival", SURVIVAL_AXIS, "The chance of staying free of the event."
-    else:
-        title, axis = "Predicted cumulative hazard", Axis("Cumulative hazard")
-        help = "Risk as it builds up: the steeper the curve, the more dangerous that period."
-        observed = -np.log(np.where(observed > 0, observed, np.nan))
-    curves.append(Curve("Whole cohort, observed", times, observed, step=True, dashed=True, colour="grey"))
-    band = "Shading is the spread of the model’s networks, not a confidence interval. " if shaded else ""
-    return Figure(
-        title,
-        f"{help} Curves stop at the end of follow-up.",
-        Axis(model.spec.time_label, (0, last * 1.02), ticks=round_ticks(last).tolist()),
-        axis,
-        curves=curves,
-        note=f"{band}{caveat_note(model)}".strip(),
-    )
-
-
-def outlook_figures(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> tuple[Figure, Figure]:
-    """The patient's survival curve, and their risk by the horizon as a hundred people."""
-    horizon = horizon or model.horizon
-    curve = patient_curves_figure(model, one_row(patient), ["This patient"], spread=True)
-    people = pictogram(
-        float(risk_by(model, model.predict(patient)[0], horizon)),
-        "100 patients like this one",
-        f"What the model expects by {time_in_words(horizon, model.spec.time_unit)}. It can’t say who is which.",
-        "with the event",
-        "without",
-    )
-    return replace(curve, references=[Reference("x", horizon)]), replace(people, note=caveat_note(model))
-
-
-def what_if_figure(
-    model: FittedModel, patient: pd.DataFrame, changes: Mapping[str, Any], horizon: float | None = None
-) -> Figure:
-    """The patient's curve as they are, and with some values changed."""
-    horizon = horizon or model.horizon
-    pair = [one_row(patient), with_values(model, patient, changes)]
-    changed = ", ".join(f"{name} = {'missing' if to is None else value_text(to)}" for name, to in changes.items())
-    before, after = (
-        patient_curves_figure(model, frame, [label])
-        for frame, label in zip(pair, ["This patient", f"With {changed}"], strict=True)
-    )
-    first, second = (percent(risk_by(model, model.predict(frame)[0], horizon)) for frame in pair)
-    note = f"{risk_label(model, horizon)}: {first} as entered, {second} with the change. {ASSOCIATION} {before.note}"
-    curves = [before.curves[0], *after.curves]
-    return replace(before, title="What if", curves=curves, references=[Reference("x", horizon)], note=note.strip())

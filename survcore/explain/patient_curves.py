@@ -1,28 +1,91 @@
-"""Predicted curves for a few patients."""
+"""Predicted curves for one patient, or for a few side by side."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from survcore.figure import Axis, Curve, Figure
+from survcore.evaluation.curves import SURVIVAL_AXIS, round_ticks
+from survcore.evaluation.horizon import time_in_words
+from survcore.explain.patient import (
+    ASSOCIATION,
+    caveat_note,
+    one_row,
+    percent,
+    risk_by,
+    risk_label,
+    value_text,
+    with_values,
+)
+from survcore.figure import Axis, Curve, Figure, Reference, pictogram
 from survcore.models.fitted import FittedModel
 
 
 def patient_curves_figure(
-    model: FittedModel, frame: pd.DataFrame, labels: Sequence[str], kind: Literal["survival", "hazard"] = "survival"
+    model: FittedModel,
+    frame: pd.DataFrame,
+    labels: Sequence[str],
+    kind: Literal["survival", "hazard"] = "survival",
+    spread: bool = False,
 ) -> Figure:
-    """A curve for each row of raw columns, from time 0 to the end of the model's follow-up."""
-    times = np.union1d(model.baseline.times, [0.0, model.baseline.last_time])
-    condition = f", {model.spec.caveat}" if model.spec.caveat else ""
+    """A predicted curve for each row, beside the cohort's observed one. `spread` shades the range of an ensemble."""
+    last = model.baseline.last_time
+    times = np.union1d(model.baseline.times, [0.0, last])
+    predict = model.baseline.survival if kind == "survival" else model.baseline.cumulative_hazard
+    members = model.member_log_risks(model.encoder.transform(frame))
+    shaded = spread and len(members) > 1
+    curves = []
+    for label, own in zip(labels, members.T, strict=True):
+        middle, *ends = predict([own.mean(), own.min(), own.max()], times)
+        low, high = np.sort(ends, axis=0) if shaded else (None, None)
+        curves.append(Curve(str(label), times, middle, low, high, step=True))
+    observed = model.cohort_curve.at(times)
     if kind == "survival":
-        title, values = "Predicted survival", model.survival(frame, times)
-        axis = Axis(f"Free of the event{condition}", (0, 1.02), percent=True)
-        help = "Each patient’s chance of still being free of the event. The curves stop where follow-up does."
+        title, axis, help = "Predicted survival", SURVIVAL_AXIS, "The chance of staying free of the event."
     else:
-        title, values = "Predicted cumulative hazard", model.cumulative_hazard(frame, times)
-        axis = Axis(f"Cumulative hazard{condition}")
-        help = "The danger that has built up by each time. The steeper the curve, the greater the danger then."
-    curves = [Curve(label, times, row, step=True) for label, row in zip(labels, values, strict=True)]
-    return Figure(title, help, Axis(model.spec.time_label, (0, 1.02 * times[-1])), axis, curves=curves)
+        title, axis = "Predicted cumulative hazard", Axis("Cumulative hazard")
+        help = "Risk as it builds up: the steeper the curve, the more dangerous that period."
+        observed = -np.log(np.where(observed > 0, observed, np.nan))
+    curves.append(Curve("Whole cohort, observed", times, observed, step=True, dashed=True, colour="grey"))
+    band = "Shading is the spread of the model’s networks, not a confidence interval. " if shaded else ""
+    return Figure(
+        title,
+        f"{help} Curves stop at the end of follow-up.",
+        Axis(model.spec.time_label, (0, last * 1.02), ticks=round_ticks(last).tolist()),
+        axis,
+        curves=curves,
+        note=f"{band}{caveat_note(model)}".strip(),
+    )
+
+
+def outlook_figures(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> tuple[Figure, Figure]:
+    """The patient's survival curve, and their risk by the horizon as a hundred people."""
+    horizon = horizon or model.horizon
+    curve = patient_curves_figure(model, one_row(patient), ["This patient"], spread=True)
+    people = pictogram(
+        float(risk_by(model, model.predict(patient)[0], horizon)),
+        "100 patients like this one",
+        f"What the model expects by {time_in_words(horizon, model.spec.time_unit)}. It can’t say who is which.",
+        "with the event",
+        "without",
+    )
+    return replace(curve, references=[Reference("x", horizon)]), replace(people, note=caveat_note(model))
+
+
+def what_if_figure(
+    model: FittedModel, patient: pd.DataFrame, changes: Mapping[str, Any], horizon: float | None = None
+) -> Figure:
+    """The patient's curve as they are, and with some values changed."""
+    horizon = horizon or model.horizon
+    pair = [one_row(patient), with_values(model, patient, changes)]
+    changed = ", ".join(f"{name} = {'missing' if to is None else value_text(to)}" for name, to in changes.items())
+    before, after = (
+        patient_curves_figure(model, frame, [label])
+        for frame, label in zip(pair, ["This patient", f"With {changed}"], strict=True)
+    )
+    first, second = (percent(risk_by(model, model.predict(frame)[0], horizon)) for frame in pair)
+    note = f"{risk_label(model, horizon)}: {first} as entered, {second} with the change. {ASSOCIATION} {before.note}"
+    curves = [before.curves[0], *after.curves]
+    return replace(before, title="What if", curves=curves, references=[Reference("x", horizon)], note=note.strip())

@@ -32,12 +32,15 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 <div class="row">{% for name, value, help in outlook.headlines() %}
 <div>{{ name }}<span class="number">{{ value }}</span><small>{{ help }}</small></div>{% endfor %}</div>
 <p>{{ outlook.uncertainty }}</p>
-{% macro picture(at) %}<img alt="{{ pictures[at][0] }}" src="data:image/svg+xml;base64,{{ pictures[at][1] }}">{% endmacro %}
+{% macro picture(at) %}
+<img alt="{{ pictures[at][0] }}" src="data:image/svg+xml;base64,{{ pictures[at][1] }}">
+{% endmacro %}
 <div class="row">{{ picture(0) }}{{ picture(1) }}</div>
 <div class="row">{{ picture(2) }}<div><table><tr><th>Column<th>This patient<th>Typical<th>Note</tr>
 {% for row in values.itertuples() %}
 <tr><td>{{ row.column }}<td>{{ row.value }}<td>{{ row.typical }}<td>{{ row.note }}</tr>{% endfor %}
-</table>{% if others %}<small>And {{ "{:,}".format(others) }} columns that contribute less.</small>{% endif %}</div></div>
+</table>
+{% if others %}<small>And {{ "{:,}".format(others) }} columns that contribute less.</small>{% endif %}</div></div>
 {% if flags %}<p><b>Take care:</b> {{ flags | truncate(400) }}.</p>{% endif %}
 <p><small>{{ source }} {{ notice }}</small></p>
 </body></html>""",
@@ -54,7 +57,7 @@ def patient_summary(
     shares = contributions(model, patient)
     figures = [*outlook_figures(model, patient, horizon), contributions_figure(model, patient, shares)]
     listed = shares.abs().nlargest(_MOST_VALUES).index
-    return _PAGE.render(
+    page: str = _PAGE.render(
         label=label,
         outlook=outlook(model, patient, horizon),
         pictures=[(figure.title, b64encode(figure_bytes(figure, "svg")).decode()) for figure in figures],
@@ -64,4 +67,5 @@ def patient_summary(
         source=f"{model.estimator.title}, trained on {model.patients:,} patients with {model.events:,} events "
         f"(survcore {__version__}).",
         notice=NOT_A_DEVICE,
-    ).encode()
+    )
+    return page.encode()

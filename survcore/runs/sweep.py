@@ -30,7 +30,7 @@ _MEASURES = {
     "reconstruction": (
         "Reconstruction error",
         "Mean squared error",
-        "Lower is better; guessing the mean gives about 1.",
+        "Lower is better; the mean gives about 1.",
     ),
 }
 

@@ -1,0 +1,20 @@
+"""Question the model: what drives its risks, its latent space, and treatment."""
+
+from functools import partial
+
+from pages.ui.explore import Subject
+from pages.ui.explore_drivers import show_drivers, show_effects
+from pages.ui.explore_latent import show_latent_space
+from pages.ui.explore_treatment import show_treatment
+from pages.ui.model_source import model_input
+from pages.ui.session import page
+from pages.ui.views import show_open_tab
+from survcore.models.abilities import Reconstructs
+
+with page("Explore", "See what the model has learnt. All of it describes associations, not causes.") as ws:
+    subject = Subject(ws, *model_input(ws))
+    views = {"What drives risk": show_drivers, "Effect curves": show_effects}
+    if isinstance(subject.model.estimator, Reconstructs):
+        views["Latent space"] = show_latent_space
+    views["Treatment"] = show_treatment
+    show_open_tab({title: partial(show, subject) for title, show in views.items()}, "explore/tab")

@@ -1,0 +1,13 @@
+"""For researchers: sweep two settings, compare runs, review a search, and repeat a run outside the dashboard."""
+
+from functools import partial
+
+from pages.ui.research_runs import show_comparison, show_recipes, show_search
+from pages.ui.research_sweep import show_sweep
+from pages.ui.session import page
+from pages.ui.views import show_open_tab
+
+VIEWS = {"Sweep": show_sweep, "Compare runs": show_comparison, "Search": show_search, "Repeat in code": show_recipes}
+
+with page("Research", "Map two settings, compare runs, or take a run into your own code.") as ws:
+    show_open_tab({title: partial(show, ws) for title, show in VIEWS.items()}, "research/tab")

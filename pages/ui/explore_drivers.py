@@ -1,0 +1,49 @@
+"""Which columns drive the risk, and how."""
+
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from pages.ui.cohort_questions import remembered
+from pages.ui.explore import Subject
+from pages.ui.findings import download
+from pages.ui.model_source import time_input
+from pages.ui.views import side_by_side
+from survcore.explain.effects import effect_figure, surface_figure
+from survcore.explain.importance import importance_figure, permutation_importance, saliency, saliency_figure
+from survcore.explain.patient import is_wide
+from survcore.export.tables import csv_bytes
+
+
+def show_drivers(subject: Subject) -> None:
+    ws, model, result = subject.ws, subject.model, subject.result
+    if result and result.held_out and not is_wide(model):
+        with st.spinner("Shuffling each column…"):
+            table = remembered(ws, ("importance", subject.key), lambda: permutation_importance(result, model.name))
+        show_figure(importance_figure(table), "importance")
+    else:
+        patients = subject.patients()
+        with st.spinner("Following the gradient…"):
+            table = ws.cached(("saliency", patients.key), lambda: saliency(model, patients.frame))
+        show_figure(saliency_figure(table), "saliency")
+    download("Every column (CSV)", lambda: csv_bytes(table), "columns.csv", "The whole ranking, not just its top.")
+
+
+def show_effects(subject: Subject) -> None:
+    ws, model, key = subject.ws, subject.model, subject.key
+    columns = model.encoder.columns
+    # A continuous column makes the more telling first picture.
+    first, *rest = sorted(columns, key=lambda column: column.kind != "number" or column.high - column.low <= 1)
+    menu = {"options": [column.name for column in columns], "width": 240}
+    with st.container(horizontal=True):
+        help = "The column whose effect is drawn."
+        across = ws.widget(st.selectbox, "Column", key=f"{key}.effect", default=first.name, help=help, **menu)
+        help = "The surface shows whether the two columns’ effects depend on each other."
+        second = rest[0].name if rest else first.name
+        down = ws.widget(st.selectbox, "Second column", key=f"{key}.surface", default=second, help=help, **menu)
+        horizon = time_input(ws, model, key)
+    figures = [ws.cached(("effect", key, across, horizon), lambda: effect_figure(model, across, horizon))]
+    if down != across:
+        figures.append(
+            ws.cached(("surface", key, across, down, horizon), lambda: surface_figure(model, across, down, horizon))
+        )
+    side_by_side(figures, "effect")

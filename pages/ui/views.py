@@ -1,0 +1,27 @@
+"""Laying out views."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from survcore.figure import Figure
+
+
+def show_open_tab(views: Mapping[str, Callable[[], None]], key: str, default: str | None = None) -> None:
+    """A tab for each view, of which only the open one is worked out."""
+    for tab, show in zip(
+        st.tabs(list(views), default=default, key=key, on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                show()
+
+
+def side_by_side(figures: Sequence[Figure], key: str, selectable: bool = False) -> list[str]:
+    """Two to a row where there is room. Returns what is selected in any of them."""
+    grid, selected = st.grid(2, min_column_width=420, gap=("small", "large")), []
+    for place, figure in enumerate(figures):
+        with grid.container():
+            selected += show_figure(figure, f"{key}-{place}", selectable)
+    return selected

@@ -1,0 +1,92 @@
+"""Runs side by side. Each function takes results by the label to show them under."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from survcore.data.messages import listing
+from survcore.evaluation.assessment import MEASURES, c_difference, measure
+from survcore.evaluation.horizon import time_in_words
+from survcore.figure import Figure
+from survcore.runs.history import history_figures
+from survcore.runs.result import Result
+from survcore.stats.estimate import Estimate
+
+_ABSENT = "–"
+
+
+def differing_settings(results: Mapping[str, Result]) -> pd.DataFrame:
+    """A row for each choice in which the runs differ. A searched setting shows the value that won."""
+    predictors = [set(result.cohort.predictors.columns) for result in results.values()]
+    shared = set.intersection(*predictors)
+    table = pd.DataFrame(
+        {
+            label: _choices(result) | {"Predictors that not all have": listing(sorted(own - shared)) or _ABSENT}
+            for (label, result), own in zip(results.items(), predictors, strict=True)
+        }
+    ).fillna(_ABSENT)
+    return table[table.nunique(axis=1) > 1]
+
+
+def _choices(result: Result) -> dict[str, str]:
+    plan, cohort, estimator = result.plan, result.cohort, result.model.estimator
+    choices: dict[str, Any] = {
+        "Model": estimator.title,
+        "Data": f"{cohort.name or 'A table'} ({cohort.digest[:6]})",
+        "Patients": len(cohort),
+        "Events": cohort.outcome.events,
+        "Searched": bool(result.trials),
+        "Seed": plan.seed,
+    }
+    choices |= {f"Validation: {name.replace('_', ' ')}": value for name, value in plan.validation}
+    choices |= {setting.label: result.model.settings[setting.name] for setting in estimator.settings}
+    return {label: setting_text(value) for label, value in choices.items()}
+
+
+def setting_text(value: Any) -> str:
+    return value if isinstance(value, str) else f"{value:.4g}" if isinstance(value, float) else json.dumps(value)
+
+
+def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
+    """Each run's held-out measures with their 95% intervals, at its own horizon."""
+    columns = {}
+    for label, result in results.items():
+        held_out, horizon = result.held_out.get(result.plan.model), result.model.horizon
+        measures = measure(held_out, horizon) if held_out else {}
+        columns[label] = {"Horizon": time_in_words(horizon, result.cohort.spec.time_unit)} | {
+            each.label: f"{measures[name]:.3f}" if measures else "not validated" for name, each in MEASURES.items()
+        }
+    return pd.DataFrame(columns)
+
+
+def paired_differences(results: Mapping[str, Result]) -> dict[tuple[str, str], Estimate]:
+    """For each pair of labels, the first run's held-out C less the second's, or why they can't be paired."""
+    return {(first, second): _paired(results[first], results[second]) for first, second in combinations(results, 2)}
+
+
+def _paired(first: Result, second: Result) -> Estimate:
+    if not (first.held_out and second.held_out):
+        return Estimate.unavailable("a run was not validated")
+    a, b = first.cohort.outcome, second.cohort.outcome
+    if not (np.array_equal(a.time, b.time) and np.array_equal(a.event, b.event)):
+        return Estimate.unavailable("the runs have different patients or outcomes")
+    return c_difference(first.held_out[first.plan.model], second.held_out[second.plan.model])
+
+
+def training_figures(results: Mapping[str, Result]) -> list[Figure]:
+    """A figure for each term of the training, with a colour for each run and its validation curve dashed."""
+    merged: dict[str, Figure] = {}
+    for colour, (label, result) in enumerate(results.items()):
+        for figure in history_figures(result.history):
+            curves = [
+                replace(curve, name=f"{label}: {curve.name.lower()}", colour=colour, dashed=curve.name == "Validation")
+                for curve in figure.curves
+            ]
+            earlier = merged[figure.title].curves if figure.title in merged else ()
+            merged[figure.title] = replace(figure, curves=[*earlier, *curves])
+    return list(merged.values())
