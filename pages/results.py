@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from pages.ui.charts import show_figure
 from pages.ui.findings import FindingsView, download, horizon_input, show_report_downloads
 from pages.ui.session import Workspace, page
 from pages.ui.text import literal
+from pages.ui.views import side_by_side
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.export.model_file import model_bytes
 from survcore.report.findings import findings_of
@@ -40,10 +40,8 @@ def show_patient_curves(ws: Workspace, result: Result) -> None:
     if found:
         patients = cohort.predictors.iloc[list(found.values())]
         labels = [name if cohort.spec.id else f"Row {name}" for name in found]
-        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
-        for kind in ("survival", "hazard"):
-            with grid.container():
-                show_figure(patient_curves_figure(result.model, patients, labels, kind), kind)
+        survival = patient_curves_figure(result.model, patients, labels)
+        side_by_side([survival, patient_curves_figure(result.model, patients, labels, "hazard")], "patients")
 
 
 with page("Results", "How well the model does on patients it never saw.") as ws:

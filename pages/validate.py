@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.ui.cohort_outcome import outcome_input
-from pages.ui.cohort_questions import answered, short_digest
+from pages.ui.cohort_questions import answered, remembered, short_digest
 from pages.ui.cohort_upload import table_input
 from pages.ui.findings import FindingsView, download, horizon_input, show_report_downloads
 from pages.ui.model_source import model_input
@@ -23,13 +23,15 @@ RECALIBRATIONS = {"": "No", "baseline": "Overall level only", "slope": "Level an
 def confirmed_cohort(ws: Workspace, model: FittedModel, model_key: str) -> tuple[Cohort, str] | None:
     """The table's patients in the model's time unit and a key for them, once the user has confirmed the outcome."""
     table = table_input(ws, "validate.table", "Patients, with the model’s columns and their outcomes", model.spec)
-    base = table and model.spec.for_another_table().but(reading=table.options)
-    if not table or not (spec := outcome_input(ws, f"validate.table.{model_key}", table, base)):
+    if table is None:
+        return None
+    base = model.spec.for_another_table().but(reading=table.options)
+    if not (spec := outcome_input(ws, f"validate.table.{model_key}", table, base)):
         return None
 
     def build(spec: CohortSpec) -> tuple[Cohort, str]:
         key = short_digest(model_key + table.digest + spec.model_dump_json())
-        return ws.cached(("external", key), lambda: external_cohort(table, spec, model.encoder)), key
+        return remembered(ws, ("external", key), lambda: external_cohort(table, spec, model.encoder)), key
 
     if not (built := answered(ws, "validate.table", spec, build)):
         return None

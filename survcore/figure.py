@@ -52,7 +52,7 @@ class Layer:
             return self
         keep = np.linspace(0, len(self.x) - 1, most).round().astype(int)
         arrays = {name: values for name, values in vars(self).items() if np.ndim(values) == 1}
-        return replace(self, **{name: np.asarray(values)[keep] for name, values in arrays.items()})  # type: ignore[arg-type]
+        return replace(self, **{name: np.asarray(values)[keep] for name, values in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,5 +1,7 @@
 """A figure on the page, with its line of help and its downloads."""
 
+from typing import Literal
+
 import streamlit as st
 
 from pages.ui.text import literal
@@ -24,7 +26,7 @@ def show_figure(figure: Figure, key: str, selectable: bool = False) -> list[str]
     chart = to_plotly(figure, dark=st.context.theme.type == "dark")
     selected = []
     if selectable:
-        modes = ("points",) if figure.heat_map else ("points", "box", "lasso")
+        modes: list[Literal["points", "box", "lasso"]] = ["points"] if figure.heat_map else ["points", "box", "lasso"]
         event = st.plotly_chart(chart, key=key, config=_TOOLBAR, on_select="rerun", selection_mode=modes)
         selected = [str(point["customdata"][0]) for point in event.selection.points if point.get("customdata")]
     else:

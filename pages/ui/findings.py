@@ -9,12 +9,13 @@ import streamlit as st
 from pages.ui.charts import show_figure
 from pages.ui.session import Workspace
 from pages.ui.text import literal
+from pages.ui.views import show_open_tab
 from survcore.evaluation.assessment import MEASURES
 from survcore.evaluation.group_figures import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
 from survcore.evaluation.hazard_ratios import as_text, omissions
 from survcore.export.tables import csv_bytes
 from survcore.figure import Figure
-from survcore.report.findings import Findings, figure_or_reason
+from survcore.report.findings import OPTIMISM_CAVEAT, Findings, figure_or_reason
 from survcore.stats.estimate import Estimate
 
 _MOST_OPTIONS = 2000
@@ -77,11 +78,12 @@ class FindingsView:
                 if review.gain:
                     help = "Paired by patient. The model beats Cox only if the whole interval is above zero."
                     _metric("Difference", review.gain, help, "+.3f")
+                if optimism := self._findings.optimism.get(review.name):
+                    _metric("Optimism-corrected C", Estimate(optimism.corrected), OPTIMISM_CAVEAT, ".3f")
         for caution in self._findings.cautions:
             st.caption(literal(caution))
 
     def tabs(self, extra: dict[str, Callable[[], None]]) -> None:
-        """Only the open tab is worked out."""
         judged = bool(self._findings.review.held_out)
         views: dict[str, Callable[[], None]] = {"Risk groups": partial(self._figures, "Risk groups")} if judged else {}
         views |= extra
@@ -94,12 +96,7 @@ class FindingsView:
             views["Subgroups"] = self._subgroups
         if self._findings.cox:
             views["Hazard ratios"] = self._hazard_ratios
-        for tab, show in zip(
-            st.tabs(list(views), key=f"{self._key}/tab", on_change="rerun"), views.values(), strict=True
-        ):
-            if tab.open:
-                with tab:
-                    show()
+        show_open_tab(views, f"{self._key}/tab")
 
     def _figures(self, *names: str) -> None:
         makers = self._findings.figure_makers()
@@ -170,6 +167,5 @@ class FindingsView:
 
 def _metric(label: str, found: Estimate, help: str, style: str) -> None:
     if found.estimate is not None:
-        interval = f"{found.low:{style}} to {found.high:{style}}"
-        looks = {"delta_description": f"95% interval {interval}", "help": help}
-        st.metric(label, f"{found.estimate:{style}}", width="content", **looks)  # type: ignore[arg-type]
+        below = "Not held out" if found.low is None else f"95% interval {found.low:{style}} to {found.high:{style}}"
+        st.metric(label, f"{found.estimate:{style}}", width="content", delta_description=below, help=help)

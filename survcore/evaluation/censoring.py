@@ -50,4 +50,5 @@ class Censoring:
         effect = np.where(self._times < time, later / self._staying, 0)
         expected = effect * self._hazard
         until = expected.cumsum()
-        return np.where(self._outcome.event, (expected - until)[self._position], (effect - until)[self._position])
+        own: Floats = np.where(self._outcome.event, expected[self._position], effect[self._position])
+        return own - until[self._position]

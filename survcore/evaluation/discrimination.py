@@ -47,4 +47,4 @@ def _weight_below(held_out: HeldOut, weight: Floats) -> tuple[Floats, Floats]:
     """For each prediction, the weight in its fold at a lower risk (ties count a half), and the fold's whole weight."""
     by_level, by_fold = np.bincount(held_out.level, weight), np.bincount(held_out.fold, weight)
     below = (by_level.cumsum() - by_level / 2)[held_out.level] - (by_fold.cumsum() - by_fold)[held_out.fold]
-    return below, by_fold[held_out.fold]
+    return below, by_fold[held_out.fold].astype(float, copy=False)

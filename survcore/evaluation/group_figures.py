@@ -79,7 +79,7 @@ def usual_subgroups(review: Review) -> list[str]:
 
 def subgroup_figure(review: Review, columns: list[str] | None = None, name: str = "harrell_c") -> Figure:
     """One measure within each column's commonest categories, or its thirds."""
-    subgroups = {}
+    subgroups: dict[str, Bools] = {}
     for column in usual_subgroups(review) if columns is None else columns:
         labels = as_groups(review.cohort.columns[column])
         subgroups |= {

@@ -64,8 +64,6 @@ class Review:
 
     def notes(self) -> list[str]:
         """What a reader of the measures should know."""
-        if not self.held_out:
-            return []
         judged = self.cohort.outcome[self.main.patients]
         followed, events = (judged.time >= self.horizon).sum(), judged.censored_at(self.horizon).events
         notes = [

@@ -53,7 +53,7 @@ def decision_figure(review: Review) -> Figure:
     horizon = review.horizon
     censoring = Censoring(predicting(review.main, horizon))
     risks = {title: predicting(review.held_out[name], horizon).risk(horizon) for name, title in review.titles.items()}
-    highest = np.clip(1.1 * max(np.quantile(risk, 0.99) for risk in risks.values()), 1e-3, 0.95)
+    highest = float(np.clip(1.1 * max(np.quantile(risk, 0.99) for risk in risks.values()), 1e-3, 0.95))
     thresholds = np.linspace(0, highest, 96)
     curves = [
         Curve(title, thresholds, net_benefit(censoring, horizon, risk, thresholds)) for title, risk in risks.items()

@@ -33,11 +33,11 @@ class Validation(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     scheme: Scheme = "auto"
-    folds: int = Field(5, ge=2, le=100)
-    test_fraction: float = Field(0.2, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=100)
+    test_fraction: float = Field(default=0.2, gt=0, lt=1)
     column: str | None = None
     test_values: tuple[str, ...] = ()
-    resamples: int = Field(100, ge=2, le=2000)
+    resamples: int = Field(default=100, ge=2, le=2000)
     repeat_search: bool = False
 
     def resolved(self, cohort: Cohort) -> Self:
@@ -109,8 +109,8 @@ def _resample(event: Bools, groups: Ints, rng: np.random.Generator, label: str) 
 def column_values(cohort: Cohort, column: str | None) -> dict[str, Bools]:
     """The rows that hold each value of a column, by the value's text. Rows where it is missing are in none."""
     if column not in cohort.columns:
-        names = ", ".join(map(str, cohort.columns.columns[:12]))
-        raise InputError(f"A split by column needs one of the table's columns, not {column!r}. They include: {names}.")
+        some = ", ".join(map(str, cohort.columns.columns[:12]))
+        raise InputError(f"A split by column needs one of the table's columns, not {column!r}. They include: {some}.")
     codes, values = cohort.columns[column].factorize(sort=True)
     if not 2 <= len(values) <= 200:
         raise InputError(

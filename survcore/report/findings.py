@@ -9,6 +9,7 @@ import pandas as pd
 
 from survcore import __version__
 from survcore.data.cohort import Cohort
+from survcore.data.messages import counted, quoted
 from survcore.evaluation import group_figures, risk_figures
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
 from survcore.evaluation.hazard_ratios import hazard_ratio_figure, hazard_ratios
@@ -22,6 +23,10 @@ from survcore.models.registry import MODELS, YARDSTICK
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
 
+OPTIMISM_CAVEAT = (
+    "The 4Dsurvival paper’s figure, for comparison only. It scores each resample’s model on patients that it mostly "
+    "trained on, so a model that memorises looks good even on pure noise. The out-of-bag figures are the result."
+)
 _FIGURES: dict[str, Callable[[Review], Figure]] = {
     "Risk groups": group_figures.risk_group_figure,
     "Calibration": risk_figures.calibration_figure,
@@ -51,11 +56,24 @@ class Findings:
         return self.plan.validation.scheme if self.plan else "external"
 
     @property
+    def design(self) -> str:
+        """Where the held-out figures come from, in a few words."""
+        if not self.plan:
+            return "patients from another table"
+        folds, patients = self.review.main.folds, counted(len(self.review.main.patients), "patient")
+        return {
+            "cv": f"{len(folds)}-fold cross-validation, stratified by event",
+            "holdout": f"a random held-out set of {patients}, stratified by event",
+            "column": f"holding out each of the {len(folds)} values of {quoted(self.plan.validation.column)} in turn"
+            if len(folds) > 1
+            else f"holding out the {patients} with {folds[0].label}",
+            "bootstrap": f"the out-of-bag patients of {len(folds)} bootstrap resamples, stratified by event",
+        }[self.scheme]
+
+    @property
     def title(self) -> str:
-        cohort = self.review.cohort.name
-        return f"{MODELS[self.model.name].title}{'' if self.plan else ', externally validated'}" + (
-            f" on {cohort}" if cohort else ""
-        )
+        model = MODELS[self.model.name].title + ("" if self.plan else ", externally validated")
+        return f"{model} on {self.review.cohort.name}" if self.review.cohort.name else model
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -73,7 +91,8 @@ class Findings:
         return table
 
     def notes(self) -> list[str]:
-        notes = self.review.notes()
+        """What belongs under the table of measures, where there is one."""
+        notes = [f"These figures come from {self.design}.", *self.review.notes()]
         if self.review.gain:
             notes.append(f"Difference in Harrell’s C from the Cox model, paired by patient: {self.review.gain:+.3f}.")
         if self.optimism:
@@ -81,11 +100,7 @@ class Findings:
                 f"{self.review.titles[name]} {one.corrected:.3f} (apparent {one.apparent:.3f}, less {one.optimism:.3f})"
                 for name, one in self.optimism.items()
             )
-            notes.append(
-                f"Optimism-corrected C, as in the 4Dsurvival paper: {corrected}. It is shown for comparison only. The "
-                "correction scores each resample’s model on patients that it mostly trained on, so a model that "
-                "memorises looks good even on pure noise. The out-of-bag figures are the result."
-            )
+            notes.append(f"Optimism-corrected C: {corrected}. {OPTIMISM_CAVEAT}")
         return notes
 
     def summary(self) -> str:

@@ -73,16 +73,6 @@ def _validation(findings: Findings, plan: Plan) -> str:
     validation, final = plan.validation, f"The final model was fitted on all patients, with seed {plan.seed}."
     if validation.scheme == "none":
         return f"The model was not validated. {final}"
-    held_out = findings.review.main
-    splits, stratified = len(held_out.folds), "stratified by event"
-    schemes = {
-        "cv": f"{splits}-fold cross-validation, {stratified}",
-        "holdout": f"a random held-out set of {counted(len(held_out.patients), 'patient')}, {stratified}",
-        "column": f"holding out each of the {splits} values of {quoted(validation.column)} in turn"
-        if splits > 1
-        else f"holding out the {counted(len(held_out.patients), 'patient')} with {held_out.folds[0].label}",
-        "bootstrap": f"the out-of-bag patients of {splits} bootstrap resamples, {stratified}",
-    }
     searching = any(map(is_tuned, plan.settings.values()))
     without_search = searching and validation.scheme == "bootstrap" and not validation.repeat_search
     steps = "Every step, from imputation to the baseline hazard, was repeated inside each training part"
@@ -91,7 +81,7 @@ def _validation(findings: Findings, plan: Plan) -> str:
     elif searching:
         steps += ", the search included"
     return (
-        f"Performance was estimated by {schemes[validation.scheme]}; identical rows stayed on one side of each split. "
+        f"Performance was estimated by {findings.design}; identical rows stayed on one side of each split. "
         f"{steps}. {final}"
     )
 
