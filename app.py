@@ -30,11 +30,7 @@ def dashboard() -> None:
     st.set_page_config(page_icon=IMAGES / "icon.svg", layout="wide", initial_sidebar_state=200)
     st.logo(IMAGES / "logo.svg", icon_image=IMAGES / "icon.svg", size="large")
     sections = {
-        section: [
-            st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:")
-            for name, title, icon in pages
-            if (IMAGES.parent / f"{name}.py").exists()
-        ]
+        section: [st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon in pages]
         for section, pages in PAGES.items()
     }
     page = st.navigation(sections, expanded=True)

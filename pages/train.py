@@ -93,7 +93,8 @@ def training(ws: Workspace, cohort: Cohort, plan: Plan | None, state: str | None
             ws.start(cohort, plan)
             st.rerun()
         if finished:
-            if st.button("See the results", type=LOOKS[bool(up_to_date)], icon=":material/arrow_forward:"):
+            looks, key = LOOKS[bool(up_to_date)], f"results-{finished.id}"
+            if st.button("See the results", key=key, type=looks, icon=":material/arrow_forward:"):
                 st.switch_page("pages/results.py")
             st.caption(f"**{literal(finished.record().name)}**  \n{ws.status(finished.id).headline}")
         elif run:

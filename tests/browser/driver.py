@@ -100,6 +100,7 @@ def idle(page):
     expect(page.locator("h1").first).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator('[data-stale="true"]')).to_have_count(0)
+    assert not page.get_by_test_id("stErrorElementStack").all_inner_texts()
 
 
 def visit(page, path=""):
@@ -115,8 +116,13 @@ def go_to(page, title):
 
 
 def button(page, name):
-    """The name is matched at the end, as an icon's name comes before it."""
-    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True)).locator("visible=true").first
+    """On a page or in a part of one. Found by its text, as its accessible name also holds that of its icon."""
+    return (
+        page.get_by_role("button")
+        .filter(has=getattr(page, "page", page).get_by_text(name, exact=True))
+        .locator("visible=true")
+        .first
+    )
 
 
 def click(page, name):
@@ -145,19 +151,67 @@ def download(page, control):
     return started.value.path()
 
 
+def pick(page, label, option):
+    """Pick an option of a set of radio buttons."""
+    page.get_by_role("radiogroup", name=label).get_by_text(option, exact=True).click()
+    idle(page)
+
+
+def fill(page, label, text):
+    box = page.get_by_label(label, exact=True)
+    box.fill(str(text))
+    box.press("Enter")
+    idle(page)
+
+
+def press_train(page):
+    """Press Train, and wait until the new run has ended well."""
+    shown = page.locator('[class*="st-key-results-"]')
+    earlier = shown.get_attribute("class") if shown.count() else ""
+    button(page, "Train").click()
+    expect(shown).not_to_have_attribute("class", earlier)
+    idle(page)
+
+
 def train(page, model=None):
     """Train on the tab's cohort, and wait for the end."""
     go_to(page, "Train")
     if model:
-        page.get_by_role("radiogroup", name="Model").get_by_text(model, exact=True).click()
-        idle(page)
-    click(page, "Train")
-    expect(button(page, "See the results")).to_be_visible()
+        pick(page, "Model", model)
+    press_train(page)
+
+
+def take_example(page, example="GBSG2"):
+    visit(page)
+    page.get_by_role("button", name=example).first.click()
+    expect(button(page, "Continue to training")).to_be_enabled()
     idle(page)
 
 
 def train_example(page, example="GBSG2", model=None):
-    visit(page)
-    page.get_by_role("button", name=example).first.click()
-    idle(page)
+    take_example(page, example)
     train(page, model)
+
+
+def take_upload(page, path):
+    """A table whose outcome needs no explaining."""
+    visit(page)
+    upload(page, path)
+    page.get_by_text("Every predictor above was known at time zero").click()
+    expect(button(page, "Continue to training")).to_be_enabled()
+    idle(page)
+
+
+def start_endless_run(page):
+    """On the Train page. The run ends only when it is cancelled."""
+    if not page.get_by_label("Epochs", exact=True).is_visible():
+        page.get_by_text("Advanced settings").click()
+    page.get_by_text("Early stopping", exact=True).click()
+    fill(page, "Epochs", 1_000_000)
+    button(page, "Train").click()
+    expect(button(page, "Cancel")).to_be_visible()
+
+
+def line(page, chart):
+    """The first line of a live chart."""
+    return page.locator(f".st-key-live-{chart} .mark-line path").first

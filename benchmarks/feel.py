@@ -1,0 +1,108 @@
+"""What the user feels in real Chromium with GBSG2. Run: python -m benchmarks.feel"""
+
+import statistics
+import tempfile
+import time
+from argparse import ArgumentParser
+from collections import defaultdict
+
+import psutil
+
+from tests.browser.driver import (
+    Server,
+    button,
+    chromium,
+    click,
+    go_to,
+    idle,
+    start_endless_run,
+    take_example,
+    watched_page,
+)
+from tests.waiting import wait_until
+
+# Timed inside the browser, from the click to the first frame in which each condition holds.
+STOPWATCH = """(control, conditions) => new Promise(resolve => {
+    const $ = selector => document.querySelector(selector), text = () => $('[data-testid=stMain]').textContent;
+    const settled = () => !$('[data-stale=true]') && $('.stApp').dataset.testScriptState === 'notRunning';
+    const checks = conditions.map(condition => eval(`() => ${condition}`)), seconds = [], start = performance.now();
+    const look = () => {
+        while (checks.length && checks[0]()) seconds.push(checks.shift() && (performance.now() - start) / 1000);
+        checks.length ? requestAnimationFrame(look) : resolve(seconds);
+    };
+    control.click();
+    requestAnimationFrame(look);
+})"""
+
+
+def timed_click(control, *conditions):
+    return control.evaluate(STOPWATCH, list(conditions))
+
+
+def timed_page_change(page, title):
+    link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+    return timed_click(link, f"$('h1')?.textContent === '{title}' && settled()")[0]
+
+
+def timed_model_change(page, title, words):
+    option = page.get_by_role("radiogroup", name="Model").get_by_text(title, exact=True)
+    return timed_click(option, f"text().includes('{words}')")[0]
+
+
+def wait_until_warm(server):
+    """Until the workers have started and gone quiet, as they have by the time a user has chosen their data."""
+
+    def work():
+        return sum(
+            sum(process.cpu_times()[:2]) for process in [psutil.Process(server.process.pid), *server.descendants()]
+        )
+
+    def quiet():
+        before = work()
+        time.sleep(1)
+        return work() - before < 0.05
+
+    wait_until(quiet)
+
+
+def clicks(page, titles, times, suffix):
+    """From the Train page and back to it."""
+    for title, words in [("Autoencoder", "Alpha"), ("DeepSurv", "ordinary clinical")]:
+        times[f"change the model{suffix}"].append(timed_model_change(page, title, words))
+        idle(page)
+    for title in [*titles, "Train"]:
+        times[f"open {title}{suffix}"].append(timed_page_change(page, title))
+        page.wait_for_timeout(500)
+
+
+def one_visit(page, times):
+    take_example(page)
+    go_to(page, "Train")
+    page.locator(".st-key-live-loss svg").first.wait_for()
+    point, done = timed_click(button(page, "Train"), "$('.mark-line path')", "text().includes('Held-out C-index')")
+    times["first live point"].append(point)
+    times["cross-validated result"].append(done)
+    idle(page)
+    clicks(page, ["Results", "Patient", "Predict", "Explore", "Research", "Validate", "Runs", "Data"], times, "")
+    start_endless_run(page)
+    page.get_by_text("Advanced settings").click()
+    clicks(page, ["Runs", "Data"], times, ", while training")
+    click(page, "Cancel")
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--visits", type=int, default=5)
+    visits, times = parser.parse_args().visits, defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
+        with watched_page(browser, server) as page:
+            for _ in range(visits):
+                wait_until_warm(server)
+                one_visit(page, times)
+    print(f"| seconds, over {visits} visits | first | median | slowest |\n| --- | --- | --- | --- |")
+    for name, seconds in times.items():
+        print(f"| {name} | {seconds[0]:.2f} | {statistics.median(seconds):.2f} | {max(seconds):.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+from playwright.sync_api import expect
+
+from survcore.runs.store import Store
+from tests.browser.driver import (
+    button,
+    choose,
+    click,
+    fill,
+    go_to,
+    idle,
+    line,
+    pick,
+    press_train,
+    start_endless_run,
+    take_example,
+    visit,
+)
+
+
+def newest_run(server):
+    return Store(server.home / "users" / "local").runs()[0]
+
+
+def test_four_clicks_lead_from_the_start_to_a_survival_curve(page):
+    take_example(page)
+    click(page, "Continue to training")
+    press_train(page)
+    click(page, "See the results")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("at risk", ignore_case=True)
+
+
+def test_a_slider_a_page_change_or_a_reload_loses_nothing_and_other_tabs_stay_apart(page, server):
+    take_example(page, "Lung")
+    go_to(page, "Train")
+    start_endless_run(page)
+    dropout = page.get_by_role("slider", name="Dropout")
+    before = dropout.input_value()
+    dropout.press("ArrowRight")
+    expect(dropout).not_to_have_value(before)
+    moved = dropout.input_value()
+    page.wait_for_timeout(400)
+    go_to(page, "Runs")
+    expect(button(page, "Cancel")).to_be_visible()
+    go_to(page, "Train")
+    page.reload()
+    expect(dropout).to_have_value(moved)
+    expect(line(page, "loss")).not_to_have_attribute("d", line(page, "loss").get_attribute("d"))
+
+    other_tab = page.context.new_page()
+    visit(other_tab, "train")
+    expect(other_tab.get_by_text("First choose the patients")).to_be_visible()
+    other_tab.close()
+    click(page, "Cancel")
+    expect(button(page, "Resume")).to_be_visible()
+    assert newest_run(server).ending().state == "cancelled"
+
+
+def test_a_search_shows_each_trial_and_takes_the_advanced_settings(page, server):
+    take_example(page, "Lung")
+    go_to(page, "Train")
+    pick(page, "Effort", "Tune")
+    page.get_by_text("Advanced settings").click()
+    idle(page)
+    choose(page, "Validation", "One held-out set")
+    fill(page, "Trials", 4)
+    fill(page, "Epochs", 20)
+    press_train(page)
+    expect(page.locator(".st-key-live-trials .mark-symbol.role-mark path")).to_have_count(4)
+    plan = newest_run(server).plan()
+    assert (plan.tune, plan.validation.scheme, plan.settings) == (True, "holdout", {"n_trials": 4, "n_epochs": 20})
