@@ -24,7 +24,7 @@ def choose_table(ws: Workspace) -> Table | None:
             st.button("Use other data", on_click=ws.forget, args=["data."], type="tertiary")
         st.caption(EXAMPLES[example].description)
         return example_table(ws, example)
-    table = table_input(ws, "data", "Upload your table, with a row for each patient")
+    table = table_input(ws, "data", "Upload your table of patients: CSV, Excel, SPSS, Stata, SAS or Parquet")
     if not ws.upload(ws.get("data.upload")):
         st.caption(literal(ws.uploads_note))
         st.subheader("Or try an example", anchor=False)
@@ -77,6 +77,14 @@ def confirmed(ws: Workspace, cohort: Cohort) -> bool:
     )
 
 
+def next_step(ready: bool) -> None:
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Continue to training", type="primary", disabled=not ready, icon=":material/arrow_forward:"):
+            st.switch_page("pages/train.py")
+        if not ready:
+            st.caption("First confirm the predictors, at the end of this page.")
+
+
 with page("Data", "Bring a table of patients, say what the outcome is, and check that it was understood.") as ws:
     try:
         if (table := choose_table(ws)) and (described := describe(ws, table)):
@@ -89,8 +97,7 @@ with page("Data", "Bring a table of patients, say what the outcome is, and check
             predictors_input(ws, cohort)
             settled = spec if confirmed(ws, cohort) else None
             settle(ws, settled)
-            if st.button("Continue to training", type="primary", disabled=not settled, icon=":material/arrow_forward:"):
-                st.switch_page("pages/train.py")
+            next_step(ready=bool(settled))
         else:
             settle(ws, None)
     except InputError:

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.ui.cohort_questions import short_digest
 from pages.ui.session import Workspace
 from pages.ui.text import literal
-from survcore.data.follow_up import is_event_date, unit_in_name
+from survcore.data.follow_up import is_event_date, lacks_censoring_time, unit_in_name
 from survcore.data.messages import quoted_list
 from survcore.data.proposal import Proposal, propose_outcome
 from survcore.data.reading import Table
@@ -89,7 +89,11 @@ def _status_input(ask: Ask, table: Table, spec: CohortSpec) -> CohortSpec | None
     distinct = column.nunique()
     if is_event_date(spec, table.kinds):
         st.caption(f"The event happened where this column is filled: {column.count():,} of {len(column):,} rows.")
-        return spec
+        if not lacks_censoring_time(spec):
+            return spec
+        how = "Type the end of the study, or add" if spec.start else "Add"
+        st.info(f"How long were the others followed? {how} the column of their last follow-up.", icon=":material/help:")
+        return None
     if column.hasnans and (spec.event_if_filled or not 2 <= distinct <= MOST_STATUSES):
         label = f"The event happened wherever this column is filled ({column.count():,} of {len(column):,} rows)"
         if ask(st.checkbox, label, f"filled.{field}", spec.event_if_filled):
@@ -134,7 +138,9 @@ def _third_status_input(ask: Ask, spec: CohortSpec, statuses: Statuses) -> Cohor
     )
     spec = spec.but(competing=competing)
     if competing:
-        name = ask(st.text_input, "What is it called?", f"name.{field}", spec.competing_name, placeholder="transplant")
+        name = ask(
+            st.text_input, "What is it called?", f"name.{field}", spec.competing_name, placeholder="e.g. transplant"
+        )
         spec = spec.but(competing_name=name.strip())
         st.caption(
             literal(f"Risks will be labelled “{spec.caveat}”. For a combined endpoint, click it as an event instead.")

@@ -25,7 +25,7 @@ def show_cohort(ws: Workspace, cohort: Cohort) -> None:
     )
     size = summary.enough_events(cohort)
     verdict = ":green-badge[Enough events]" if size.enough else ":orange-badge[Few events]"
-    st.caption(f"{verdict} {literal(size)}")
+    st.markdown(f"{verdict} :small[{literal(size)}]")
     flow = f"Patient flow ({len(cohort.dropped):,} left out)" if len(cohort.dropped) else "Patient flow"
     views = {"Survival": _survival, "Baseline table": _baseline, "Missing values": _missing, flow: _flow}
     for tab, view in zip(st.tabs(list(views), key="data/view", on_change="rerun"), views.values(), strict=True):

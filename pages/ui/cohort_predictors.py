@@ -59,9 +59,11 @@ def undo_button(ws: Workspace) -> None:
 
 def predictors_input(ws: Workspace, cohort: Cohort) -> None:
     names = cohort.predictors.columns
-    st.markdown(f"**{counted(len(names), 'predictor')}:** {literal(listing(names, 60 if len(names) <= 60 else 8))}")
+    st.markdown(
+        f"**{counted(len(names), 'predictor')}:** :small[{literal(listing(names, 80 if len(names) <= 80 else 8))}]"
+    )
     if giveaways := [name for name, reason in cohort.left_out.items() if reason.startswith("Gives")]:
-        st.markdown(f"**Left out because they give the outcome away:** {literal(listing(giveaways, 20))}")
+        st.markdown(f"**Left out because they give the outcome away:** :small[{literal(listing(giveaways, 20))}]")
     section = st.expander(
         "Change the predictors, or see why a column was left out", key="data/columns", on_change="rerun"
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,8 @@ from survcore.data.names import names_an_id
 
 # "None" is absent on purpose: it is often a real level.
 _MISSING_WORDS = (
-    "missing|unknown|unk|pending|discrepancy|blank(s)|blank|null|not available|not applicable|not reported|not recorded"
-    "|not known|not evaluated|not done"
+    "missing|unknown|unk|discrepancy|blank(s)|blank|null|not available|not applicable|not reported|not recorded"
+    "|not known|not evaluated"
 )
 _MISSING_SIGNS = (
     r"|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|\n|#null!|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?"
@@ -25,7 +25,8 @@ _MISSING_SIGNS = (
 MISSING = frozenset(_MISSING_SIGNS.split("|")) | {
     form.format(word) for word in _MISSING_WORDS.split("|") for form in ("{}", "[{}]", "({})")
 }
-PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
+MINUS = "-"
+PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
 LIMIT_OR_CURRENCY = r"[<>≤≥=~$€£ ]*"
 UNIT = r" ?[^\d.,]{0,12}"
 _CODE = r"^(0\d+|\d{16,})$"  # leading zeros, or more digits than a float holds
@@ -60,20 +61,29 @@ class CellReader:
     decimal: str | None = "."
     decimal_is_given: bool = False
     also_missing: tuple[str, ...] = ()
+    # Thousands of genotype columns share a handful of levels.
+    _seen: dict[tuple[object, ...], Floats | pd.Categorical] = field(default_factory=dict)
 
     def read(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
         numbers = self._clean_numbers(name, text)
         if numbers is not None:
             return self.without_codes(numbers)
         encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
-        codes, distinct = np.asarray(encoded.indices), self._tidied(encoded.dictionary)
+        if len(encoded.dictionary) > 10:
+            typed = self._read_distinct(name, encoded.dictionary)
+        elif (typed := self._seen.get(key := (names_an_id(name), *encoded.dictionary.to_pylist()))) is None:
+            typed = self._seen[key] = self._read_distinct(name, encoded.dictionary)
+        return typed[np.asarray(encoded.indices)]
+
+    def _read_distinct(self, name: str, text: pa.Array) -> Floats | pd.Categorical:
+        text = self._tidied(text)
         if not names_an_id(name):
-            distinct = self._with_decimal_points(name, distinct)
-        if (numbers := _as_floats(name, distinct)) is not None:
-            return self.without_codes(numbers)[codes]
-        merged = pc.dictionary_encode(distinct)
+            text = self._with_decimal_points(name, text)
+        if (numbers := _as_floats(name, text)) is not None:
+            return self.without_codes(numbers)
+        merged = pc.dictionary_encode(text)
         levels = pd.Index(merged.dictionary.to_numpy(zero_copy_only=False), dtype=object)
-        return pd.Categorical.from_codes(np.asarray(merged.indices.fill_null(-1))[codes], levels, validate=False)
+        return pd.Categorical.from_codes(np.asarray(merged.indices.fill_null(-1)), levels, validate=False)
 
     def without_codes(self, numbers: Floats) -> Floats:
         """Blank the numbers, such as 999, that the user says mean missing."""
@@ -93,7 +103,9 @@ class CellReader:
         if len(text) > 2000 and self._clean_numbers(name, text[:200]) is None:  # a failing cast is slow
             return None
         numbers = _as_floats(name, text)
-        return numbers if numbers is not None else _as_floats(name, self._blanked(text))
+        if numbers is None and (blanked := self._blanked(text)).null_count < len(text):
+            return _as_floats(name, blanked)
+        return numbers
 
     def _blanked(self, text: pa.Array) -> pa.Array:
         return pc.if_else(pc.is_in(pc.ascii_lower(text), self._missing), None, text)
@@ -106,7 +118,13 @@ class CellReader:
             text = pc.replace_substring(text, "−", "-")
         text = pc.replace_substring_regex(text, r"[\x00-\x20]{2,}|[\x00-\x1f]", " ")
         text = pc.replace_substring_regex(text, r'^="(.*)"$', r"\1")  # how exports shield 007 from Excel
-        return self._blanked(pc.utf8_trim_whitespace(text))
+        text = pc.utf8_trim_whitespace(text)
+        blanked = self._blanked(text)
+        if len(text) < 30 and MINUS in text.to_pylist() and MINUS not in self.also_missing:
+            others = blanked.drop_null().to_pylist()
+            if not others or "+" in others:  # a negative test result, not a gap
+                return pc.if_else(pc.equal(text, MINUS), text, blanked)
+        return blanked
 
     def _with_decimal_points(self, name: str, text: pa.Array) -> pa.Array:
         """Rewrite 1.234,5 and 1,234.5 as 1234.5."""

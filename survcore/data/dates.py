@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats
+from survcore.data.cells import MINUS
 from survcore.data.messages import Question, cell_list, quoted
 from survcore.data.spec import DateOrder
 from survcore.data.values import as_numbers, levels_of
@@ -33,7 +34,7 @@ def as_days(columns: Sequence[pd.Series], order: DateOrder | None) -> tuple[list
     for column, (codes, _), each in zip(columns, coded, parts, strict=True):
         values = np.append(_days(each, order), np.nan)[codes]
         values = np.where(np.isnan(values), _from_numbers(as_numbers(column)), values)
-        if len(unread := column[column.notna().to_numpy() & np.isnan(values)]):
+        if len(unread := column[(column.notna() & (column != MINUS)).to_numpy() & np.isnan(values)]):
             raise InputError(
                 f"Column {quoted(column.name)} should hold dates, but has {cell_list(unread)}. Write whole dates such "
                 "as 2020-04-23, or empty those cells."

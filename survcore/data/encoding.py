@@ -14,6 +14,7 @@ from survcore.data.frames import typed_column
 from survcore.data.messages import cell_list, listing, quoted
 from survcore.data.names import locate
 from survcore.data.values import (
+    as_categories,
     as_numbers,
     level_key,
     levels_of,
@@ -81,7 +82,9 @@ class Encoder:
             low[at], high[at], typical[at] = np.nan_to_num([ordered[:, 0], ordered[each, last], middle])
         levels = {}
         for position in (~is_number).nonzero()[0]:
-            codes, names = levels_of(_typed(predictors, position))
+            column = predictors.iloc[:, position]
+            is_typed = column.dtype == "category" and column.array.categories.dtype == object
+            codes, names = levels_of(column if is_typed else as_categories(_typed(predictors, position)))
             counts = np.bincount(codes[codes >= 0], minlength=len(names))
             kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))])
             levels[predictors.columns[position]] = tuple(names[code] for code in kept)

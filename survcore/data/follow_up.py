@@ -27,10 +27,14 @@ def is_event_date(spec: CohortSpec, kinds: dict[str, str]) -> bool:
     return spec.event in spec.time_columns or kinds[spec.event] == "date"
 
 
+def lacks_censoring_time(spec: CohortSpec) -> bool:
+    return spec.event == spec.time and not (spec.time_fallbacks or spec.study_end)
+
+
 def read_follow_up(frame: pd.DataFrame, kinds: dict[str, str], spec: CohortSpec) -> tuple[Floats, Floats, CohortSpec]:
     """Times and 0/1 statuses, NaN where unknown, and the spec with what was settled on the way."""
     if is_event_date(spec, kinds):
-        if spec.event == spec.time and not (spec.time_fallbacks or spec.study_end):
+        if lacks_censoring_time(spec):
             raise InputError(
                 f"Column {quoted(spec.event)} is both the time and the event, so patients without the event have no "
                 "time. Add the column of their last follow-up (a second --time) or the end of the study (--study-end)."

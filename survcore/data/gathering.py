@@ -60,7 +60,9 @@ def gather_patients(table: Table, spec: CohortSpec, second: Source | None = None
     faults = {"Status missing": np.isnan(status), "Time missing": np.isnan(time), "Time negative": time < 0}
     only_in_second: list[str] = []
     if second is not None:
-        joined = join(frame, spec.id, read_table(second, spec.join_reading), spec.join_id)
+        second = read_table(second, spec.join_reading)
+        notes += [f"Second table: {note}" for note in second.detected.notes]
+        joined = join(frame, spec.id, second, spec.join_id)
         frame, kinds, varying = joined.frame, kinds | joined.kinds, varying + joined.varying
         faults["Not in the second table"], only_in_second = ~joined.matched, joined.only_in_second
         if only_in_second:
@@ -79,6 +81,14 @@ def gather_patients(table: Table, spec: CohortSpec, second: Source | None = None
         strangers = pd.DataFrame({"Row": 0, "ID": only_in_second, "Reason": "Only in the second table"})
         dropped = pd.concat([dropped, strangers], ignore_index=True) if len(dropped) else strangers
     frame = frame if kept.all() else frame[kept]
+    if not likely_id and not spec.id:  # an ID among the numbers is too unsure a find to merge rows by
+        numbers = [name for name in frame.columns[:300] if kinds[name] == "number" and name not in spec.outcome_columns]
+        whole = [name for name in numbers if not (frame[name].iloc[:50] % 1 > 0).any()]
+        if likely_id := patients.repeated_key(frame, whole, outcome.time):
+            notes.append(
+                f"Rows that share a value of {quoted(likely_id)} look like one patient, and are never split between "
+                "training and testing. If that column is the patient ID, say so to have them merged."
+            )
     relatives = frame[likely_id] if likely_id and likely_id != spec.id and likely_id not in varying else None
     flow = pd.DataFrame({"Step": list(steps), "Count": list(steps.values())})
     spec = spec.but(reading=table.options)

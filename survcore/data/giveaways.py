@@ -13,7 +13,7 @@ import pandas as pd
 from survcore.arrays import Bools, Floats
 from survcore.data.names import words
 from survcore.data.spec import DAYS_PER_UNIT
-from survcore.data.values import as_categories, as_numbers, is_number, number_blocks, number_columns
+from survcore.data.values import as_categories, as_numbers, is_number, number_blocks, number_columns, with_columns
 from survcore.stats.outcome import Outcome
 
 _OUTCOME_NAME = re.compile(
@@ -51,7 +51,7 @@ def find_giveaways(frame: pd.DataFrame, outcome: Outcome) -> dict[str, str]:
             found[name] = reason
     for name in judge.later_ages(frame[[name for name in suspects if name not in found][:200]]):
         found[name] = "less another column it gives the follow-up time, as an age at the end of follow-up does"
-    for name in frame.columns if earlier else ():
+    for name in _two_valued(frame) if earlier else ():
         if name not in found and any(judge.marks(frame[name], rows) for rows in earlier):
             found[name] = "it is the status that goes with another endpoint's time"
     return {name: f"Gives the outcome away: {reason}." for name, reason in found.items()}
@@ -70,6 +70,10 @@ def _suspects(frame: pd.DataFrame, outcome: Outcome) -> list[str]:
     targets = np.column_stack([event, time, pd.Series(time).rank()])
     targets = (targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-300)
     suspect = ~number_columns(frame)
+    if suspect.sum() > 200:
+        codes = {name: column.array.codes for name, column in frame.loc[:, suspect].items()}
+        frame = with_columns(frame, {name: np.where(each < 0, np.nan, each) for name, each in codes.items()})
+        suspect[:] = False
     positions = (~suspect).nonzero()[0]
     for part, block in number_blocks(frame, positions):
         gaps = np.isnan(block)
@@ -80,6 +84,15 @@ def _suspects(frame: pd.DataFrame, outcome: Outcome) -> list[str]:
         suspect[positions[part]] = uneven | related
     named = [bool(_OUTCOME_NAME.search(spelt) or _LATER_NAME.search(spelt)) for spelt in map(words, frame.columns)]
     return list(frame.columns[suspect | named])
+
+
+def _two_valued(frame: pd.DataFrame) -> list[str]:
+    numeric = number_columns(frame)
+    names = [name for name, dtype in frame.dtypes[~numeric].items() if len(dtype.categories) == 2]
+    for part, block in number_blocks(frame, numeric.nonzero()[0]):
+        between = (block > np.fmin.reduce(block)) & (block < np.fmax.reduce(block))
+        names += frame.columns[numeric][part][~between.any(axis=0)].tolist()
+    return names
 
 
 def _auc(values: Floats, flag: Bools) -> float:
@@ -182,8 +195,6 @@ class _Judge:
 
     def marks(self, column: pd.Series, rows: Bools) -> bool:
         """Whether a two-valued column takes one value in all of `rows`, where another endpoint came first."""
-        if rows.sum() < 10 or column.iloc[:200].nunique() > 2 or column.nunique() != 2:
-            return False
         return any(
             self._only(rows & column.notna().to_numpy(), (column == value).to_numpy(), self.chance / 100)
             for value in column.dropna().unique()

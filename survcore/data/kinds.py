@@ -30,6 +30,8 @@ def counts_rows(values: Floats) -> bool:
     """Whether numbers run 1, 2, 3... in any order, or rise without a repeat as row numbers do after a filter."""
     if len(values) < 10 or not np.ptp(values) >= len(values) - 1 or (values % 1 > 0).any():
         return False
+    if values.min() > 1 and values.max() < 120:  # ages, as likely as not
+        return False
     if np.ptp(values) == len(values) - 1:
         return len(np.unique(values)) == len(values)
     return bool(len(values) >= 30 and np.median(steps := np.diff(values)) <= 2 and (steps > 0).all())
@@ -56,6 +58,9 @@ def _text_kind(name: str, column: pd.Series) -> str:
     distinct = len(text) if len(text) > 5 * MOST_PROPOSED_LEVELS else len(set(map(level_key, text.to_pylist())))
     if names_an_id(name):
         return _id_kind(name, distinct, filled)
+    few = distinct <= min(MOST_PROPOSED_LEVELS, max(filled / 2, min(5, filled - 1), 1))
+    if few and not any(letter.isdigit() for level in levels for letter in level):
+        return "category"
     if counts[matches(text, DATE)].sum() > 0.6 * filled:
         return "date"
     plain = matches(text, f"^{PLAIN_NUMBER}$")
@@ -66,6 +71,6 @@ def _text_kind(name: str, column: pd.Series) -> str:
         or (numeric.sum() > 10 and counts[numeric].sum() > 0.8 * filled)
     ):
         return "mixed"
-    if distinct <= min(MOST_PROPOSED_LEVELS, max(filled / 2, min(5, filled - 1), 1)):
+    if few:
         return "category"
     return "text" if matches(text, r" \D").mean() > 0.5 or distinct < 0.9 * filled else "id"

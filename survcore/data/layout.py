@@ -41,7 +41,7 @@ class Detected:
         parts = [
             self.format,
             self.sheet and f"sheet {quoted(self.sheet)}",
-            self.encoding,
+            self.encoding != "ascii" and self.encoding,
             self.separator and f"separated by {separators.get(self.separator, self.separator)}",
             self.decimal and f"decimal {'comma' if self.decimal == ',' else 'point'}",
             self.header_row and f"column names in row {self.header_row}",
@@ -140,6 +140,8 @@ def patient_rows(body: pa.Table, header: Header, options: ReadOptions, detected:
         cells = pc.utf8_trim_whitespace(column.fill_null(""))
         empty = empty[np.asarray(pc.equal(cells.take(empty), ""))]
         again = again[np.asarray(pc.equal(cells.take(again), name))]
+    if body.num_columns == 1:  # an empty line among one column's values is a patient with a gap
+        empty = empty[empty + len(empty) - np.arange(len(empty)) == len(body)]
     rows = np.delete(np.arange(len(body)), np.union1d(empty, again))
     if (repeats := np.setdiff1d(again, empty)).size:
         detected.notes.append(f"The column names stand again in row {listing(repeats + header.body + 1)}: skipped.")

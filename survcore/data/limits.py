@@ -2,7 +2,7 @@
 
 from survcore.errors import InputError
 
-MOST_BYTES = 1_500_000_000
+MOST_BYTES = 2_000_000_000
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 100_000
 MOST_CELLS = 300_000_000

@@ -26,11 +26,26 @@ def propose_id(frame: pd.DataFrame, kinds: dict[str, str], time: Floats | None =
         # A "case" or "study" number that patients with different times share is a matched set or a trial.
         vague = len(named) > 1 and re.search("case|study", named[0], re.I)
         return named[1] if vague and not _one_time_each(frame[named[0]], time) else named[0]
-    for name in candidates if time is not None and len(pd.unique(time)) > 10 else ():
-        if frame[name].nunique() <= 0.95 * frame[name].count() and _one_time_each(frame[name], time):
-            return name
+    if time is not None and (key := repeated_key(frame, candidates, time)):
+        return key
     unique = [name for name in candidates if kinds[name] == "id" and frame[name].is_unique]
     return next((name for name in unique if names_an_id(name) and not name.startswith("Unnamed")), "")
+
+
+def repeated_key(frame: pd.DataFrame, candidates: list[str], time: Floats) -> str:
+    """A column whose repeated values come with the same time and with several other equal cells, or ""."""
+    times = len(pd.unique(time))
+    for name in candidates if 10 < times <= 0.95 * len(frame) else ():
+        if not times <= frame[name].nunique() <= 0.95 * frame[name].count() or not _one_time_each(frame[name], time):
+            continue
+        order = np.argsort(patient := patient_numbers(frame[name]), kind="stable")
+        pairs = (np.diff(patient[order]) == 0).nonzero()[0][:500]
+        first, second = (frame.iloc[order[pairs + step], :300].to_numpy(object) for step in (0, 1))
+        alike = ((first == second) | (pd.isna(first) & pd.isna(second))).all(axis=0)
+        varied = (first != first[0]).any(axis=0) & pd.notna(first).all(axis=0)
+        if (alike & varied).sum() >= max(4, 0.3 * varied.sum()):  # the key, the time, the status and more
+            return name
+    return ""
 
 
 def _one_time_each(ids: pd.Series, time: Floats | None) -> bool:

@@ -17,7 +17,9 @@ MOST_STATUSES = 100
 _YES, _NO = {"1", "yes", "y"}, {"0", "no", "n"}
 _DEAD = {"dead", "died", "deceased", "death", "expired", "event"}
 _ALIVE = {"alive", "living", "censored", "no event"}
-_REVERSED_NAME = re.compile(r"cens|cnsr|zensiert|alive|living|surviv|surv\b|free\b|\b(no|not|lost|lebt|vivo|vivant)\b")
+_REVERSED_NAME = re.compile(
+    r"cens|cnsr|zensiert|vital|alive|living|surviv|surv\b|free\b|\b(no|not|lost|lebt|vivo|vivant)\b"
+)
 _STILL_AT_RISK = re.compile(
     r"^(0|c|no?)$|^0 ?:|alive|living|cens|lost|ltfu|withdr|moved|emigrat|end of|completed|ongoing|no event|free$"
 )

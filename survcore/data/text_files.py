@@ -34,8 +34,10 @@ def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Dete
         detected = Detected("Text", encoding=codecs.lookup(encoding).name)
         lines = _first_lines(_lines(data, encoding), options.header_row or 0)
         detected.separator = separator = options.separator or _separator(lines)
-        header = find_header(list(_rows(iter(lines), separator)), options, detected)
-        return header, _body(data, encoding, separator, header, detected), detected
+        head = list(_rows(iter(lines), separator))
+        header = find_header(head, options, detected)
+        regular = len(head) == len(lines) and separator != " " and f'{separator} "'.encode() not in data
+        return header, _body(data, encoding, separator, header, detected, regular), detected
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"The file can't be read as {encoding} text. Save it as “CSV UTF-8”, or name its encoding (--encoding)."
@@ -83,11 +85,11 @@ def _separator(lines: list[str]) -> str:
     return " " if evenness(" ")[0] >= max(2, len(lines) - 1) else ","
 
 
-def _body(data: bytes, encoding: str, separator: str, header: Header, detected: Detected) -> pa.Table:
+def _body(data: bytes, encoding: str, separator: str, header: Header, detected: Detected, regular: bool) -> pa.Table:
     """Arrow reads well-formed files at speed; others are first evened out row by row."""
     lines = max(data.count(b"\n"), data.count(b"\r"))
     check_shape(lines, len(header.names))
-    if separator != " " and f'{separator} "'.encode() not in data:
+    if regular:
         try:
             body = _parse(data, encoding, separator, len(header.names), header.body)
             if header.body + len(body) >= lines:  # otherwise a cell spans lines, perhaps by a stray quote

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.data.cells import PLAIN_NUMBER, matches
+from survcore.data.cells import MINUS, PLAIN_NUMBER, matches
 
 _TRUTH = {"true": "1", "false": "0"}
 _BLOCK_CELLS = 2_000_000
@@ -107,7 +107,7 @@ def as_numbers(column: pd.Series, inside_text: bool = False) -> Floats:
 
 def stray_cells(column: pd.Series) -> pd.Series:
     """The filled cells that are not numbers."""
-    return column[column.notna().to_numpy() & np.isnan(as_numbers(column))]
+    return column[(column.notna() & (column != MINUS)).to_numpy() & np.isnan(as_numbers(column))]
 
 
 def frame_digest(frame: pd.DataFrame, digest: "hashlib._Hash") -> str:

@@ -101,3 +101,11 @@ def test_an_external_cohort_keeps_the_models_columns_even_if_constant_there():
     assert built.predictors.columns.tolist() == COHORT.predictors.columns.tolist()
     assert built.others.columns.tolist() == ["hospital"]
     assert built.outcome.events == COHORT.outcome.events
+
+
+def test_a_lone_negative_result_is_not_imputed():
+    built = cohort(patients(ER=["+", "+", "+", "-"] * 20), predictors=["ER", "age"])
+    encoder = Encoder.fit(built.predictors)
+    frame = read_new_patients(b"ER,age\n-,-\n", built.spec, encoder)
+    assert encoder.transform(frame)[0, encoder.names.index("ER = -")] == 1
+    assert encoder.flags(frame) == ["imputed: age"]

@@ -101,3 +101,15 @@ def test_a_saved_cohort_loads_unchanged(tmp_path):
     for part in ("digest", "spec", "left_out", "kinds", "notes"):
         assert getattr(loaded, part) == getattr(built, part)
     assert loaded.ids.tolist() == built.ids.tolist()
+
+
+def test_visits_under_an_unrecognised_numeric_id_stay_together():
+    visits = stacked(patients(pulse=60), patients(pulse=70)).astype({"patient_id": int})
+    built = cohort(visits.rename(columns={"patient_id": "Aktenzeichen"}))
+    assert built.groups.tolist() == list(range(80)) * 2
+    assert "“Aktenzeichen” look like one patient" in built.notes[0]
+
+
+def test_a_copy_of_the_time_is_not_taken_for_an_id():
+    frame = patients(300, time=lambda f: f["time"] // 30).drop(columns="patient_id")
+    assert len(cohort(frame.assign(code=[f"{months:04.0f}" for months in frame["time"]]))) == 300

@@ -254,3 +254,18 @@ def test_limits_hold_after_decompression(monkeypatch):
             read_table(content)
     with pytest.raises(InputError, match="rows; the limit is 1,000"):
         read_table(b"a,b\n" + b"1,2\n" * 1001)
+
+
+def test_a_line_break_in_a_heading_makes_no_patient():
+    frame = read_table(b'"Age\n(years)",time\n50,3\n60,4\n').frame
+    assert frame.to_dict("list") == {"Age (years)": [50, 60], "time": [3, 4]}
+
+
+def test_a_dash_is_a_gap_unless_it_is_a_test_result():
+    frame = read_table(b"id,ER,sex,age\na,+,f,-\nb,-,-,50\n").frame
+    assert frame["ER"].tolist() == ["+", "-"]
+    assert frame.isna().sum().tolist() == [0, 0, 1, 1]
+
+
+def test_a_lone_column_keeps_its_gaps():
+    assert read_table(b'age\n50\n""\n60\n\n').frame["age"].isna().tolist() == [False, True, False]
