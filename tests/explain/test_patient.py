@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from survcore.errors import InputError
+from survcore.explain.effects import effect_figure, surface_figure
+from survcore.explain.labels import labelled_times, patient_labels
+from survcore.explain.patient import another_value, described_values, outlook, percent, typical_patient
+from survcore.explain.patient_curves import outlook_figures, patient_curves_figure, what_if_figure
+from survcore.export.print_figure import figure_bytes
+from survcore.report.patient_summary import patient_summary
+from survcore.stats.breslow import breslow
+from tests.explain.cohorts import clinic_run
+
+
+@pytest.fixture(params=["deepsurv", "cox"])
+def model(request):
+    return clinic_run().models[request.param]
+
+
+def test_the_outlook_has_the_closed_form_of_a_tiny_cohort(model):
+    patient = typical_patient(model)
+    baseline = breslow([2, 4, 6, 8], [1, 1, 0, 0], np.full(4, model.predict(patient)[0]))
+    found = outlook(replace(model, baseline=baseline), patient, 5)
+    assert found.risk == pytest.approx(1 - 0.558035, abs=1e-6)
+    assert found.restricted_mean == pytest.approx(2 + 2 * 0.778801 + 0.558035, abs=1e-5)
+    assert found.median is None
+    assert "not reached" in [value for _, value, _ in found.headlines()]
+    assert "about 44 would have the event by 5 years" in found.words
+    with pytest.raises(InputError, match="beyond follow-up"):
+        outlook(replace(model, baseline=baseline), patient, 9)
+
+
+def test_curves_run_from_one_to_the_end_of_follow_up_beside_the_cohorts(model):
+    patients = clinic_run().cohort.predictors.iloc[:2]
+    *curves, cohort = patient_curves_figure(model, patients, ["a", "b"]).curves
+    assert (cohort.x[0], cohort.x[-1]) == (0, clinic_run().cohort.outcome.time.max())
+    np.testing.assert_allclose([curve.y for curve in curves], model.survival(patients, cohort.x))
+    np.testing.assert_array_equal(cohort.y, model.cohort_curve.at(cohort.x))
+    hazard = patient_curves_figure(model, patients, ["a", "b"], "hazard").curves[1]
+    np.testing.assert_allclose(np.exp(-hazard.y), curves[1].y)
+
+
+def test_uncertainty_is_named_for_what_it_is():
+    network, cox = clinic_run().models.values()
+    patient = typical_patient(network, {"x0": 1.0})
+    curve = outlook_figures(network, patient)[0].curves[0]
+    assert (curve.low <= curve.y).all()
+    assert (curve.y <= curve.high).all()
+    assert (curve.low < curve.high).any()
+    assert "not a confidence interval" in outlook(network, patient).uncertainty
+    ratio = np.exp(cox.predict(patient) - cox.predict(typical_patient(cox)))[0]
+    assert f"{ratio:.2f} times the typical patient’s (95% interval" in outlook(cox, patient).uncertainty
+    assert outlook_figures(cox, patient)[0].curves[0].low is None
+
+
+def test_what_if_changes_one_value_and_leaves_the_patient_alone(model):
+    patient = clinic_run().cohort.predictors.iloc[[5]]
+    before = patient.copy()
+    figure = what_if_figure(model, patient, {"stage": "III", "x0": None})
+    changed = model.survival(patient.assign(stage="III", x0=np.nan), figure.curves[1].x)[0]
+    np.testing.assert_allclose(figure.curves[1].y, changed)
+    assert "not the effect of a treatment" in figure.note
+    pd.testing.assert_frame_equal(patient, before)
+    for name in model.encoder.inputs:
+        assert another_value(model, patient, name) != patient[name].iloc[0]
+
+
+def test_imputed_new_and_out_of_range_values_are_marked(model):
+    patient = typical_patient(model, {"x0": None, "x1": 99, "stage": "IV"})
+    notes = described_values(model, patient, ["x0", "x1", "x3", "stage"])["note"].tolist()
+    assert notes == ["imputed", "out of range", "", "new category, imputed"]
+
+
+def test_effects_are_the_typical_patients_own_risks(model):
+    def risk(**values):
+        return 1 - model.survival(typical_patient(model, values), [model.horizon])[0, 0]
+
+    curve = effect_figure(model, "x1").curves[0]
+    assert curve.y[17] == pytest.approx(risk(x1=curve.x[17]), abs=1e-5)
+    assert curve.y[50] < min(curve.y[10], curve.y[-10])
+    assert effect_figure(model, "stage").points[0].y[2] == pytest.approx(risk(stage="III"), abs=1e-5)
+    surface = surface_figure(model, "x0", "stage").heat_map
+    assert surface.values[1, 20] == pytest.approx(100 * risk(x0=surface.x[20], stage="II"), abs=1e-3)
+
+
+def test_the_caveat_follows_every_risk_into_print():
+    model = clinic_run().model
+    model = replace(model, spec=model.spec.but(competing=["2"], competing_name="transplant"))
+    patient = typical_patient(model)
+    figures = [
+        *outlook_figures(model, patient),
+        what_if_figure(model, patient, {"x0": 1}),
+        effect_figure(model, "stage"),
+        surface_figure(model, "stage", "x0"),
+    ]
+    for figure in figures:
+        assert "if transplant could not occur" in figure.note
+        assert figure_bytes(figure, "pdf").startswith(b"%PDF")
+    assert "if transplant could not occur" in outlook(model, patient).words
+
+
+def test_the_summary_keeps_a_users_text_as_text():
+    model = clinic_run().model
+    page = patient_summary(model, typical_patient(model, {"stage": "<b>IV"}), "<script>x</script>").decode()
+    assert "<script>" not in page
+    assert "<b>IV" not in page
+    assert "&lt;b&gt;IV" in page
+    assert "not a medical device" in page
+
+
+def test_bad_requests_are_refused_in_words(model):
+    for request, words in [
+        (lambda: outlook(model, clinic_run().cohort.predictors), "Pick one row"),
+        (lambda: typical_patient(model, {"x0": "high"}), "takes one number"),
+        (lambda: effect_figure(model, "weight"), "no column “weight”"),
+        (lambda: surface_figure(model, "x0", "x0"), "two different columns"),
+        (lambda: labelled_times(["soon"]), "must be a number"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            request()
+
+
+def test_no_risk_is_worded_as_certain():
+    assert [percent(risk) for risk in (0, 0.004, 0.006, 0.994, 1)] == ["under 1%", "under 1%", "1%", "99%", "over 99%"]
+
+
+@given(st.lists(st.sampled_from(["", "a", "b", "a (no. 1)", "(no. 2)"]), min_size=1, max_size=6))
+def test_every_row_gets_a_label_of_its_own(ids):
+    labels = patient_labels(ids, named=True)
+    assert labels.is_unique
+    assert all(label and label.startswith(own) for label, own in zip(labels, ids, strict=True))
