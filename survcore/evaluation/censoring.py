@@ -50,5 +50,6 @@ class Censoring:
         effect = np.where(self._times < time, later / self._staying, 0)
         expected = effect * self._hazard
         until = expected.cumsum()
-        own: Floats = np.where(self._outcome.event, expected[self._position], effect[self._position])
-        return own - until[self._position]
+        own = np.where(self._outcome.event, expected[self._position], effect[self._position])
+        influence: Floats = own - until[self._position]
+        return influence
