@@ -1,6 +1,7 @@
 """Slow, literal definitions that the fast code is held to, and small cohorts to try them on."""
 
 import numpy as np
+import pandas as pd
 import torch
 from hypothesis import strategies as st
 
@@ -33,3 +34,18 @@ def simulate(patients=300, columns=5, seed=0, truth=lambda x: x[:, 0] - 0.5 * x[
     x = rng.normal(size=(patients, columns))
     time, censoring = rng.exponential(np.exp(-truth(x))), rng.exponential(2.5, patients)
     return x, Outcome(np.minimum(time, censoring), time <= censoring)
+
+
+def patient_table(patients=150, seed=0):
+    """A small clinical table with an ID, a category and gaps."""
+    x, outcome = simulate(patients, 3, seed)
+    return pd.DataFrame(
+        {
+            "patient_id": [f"{number:04d}" for number in range(patients)],
+            "age": (60 + 10 * x[:, 0]).round(1),
+            "marker": np.where(np.arange(patients) % 9, x[:, 1].round(4), np.nan),
+            "stage": np.array(["I", "II", "III"])[np.digitize(x[:, 2], [-0.5, 0.5])],
+            "time": outcome.time.round(3),
+            "event": outcome.event.astype(int),
+        }
+    )

@@ -49,7 +49,7 @@ def execute(args: Namespace) -> None:
     plan = _plan(args)
     cohort = build_cohort(args.file, plan.cohort, args.join)
     print(describe_cohort(cohort), end="\n\n", flush=True)
-    args.out.mkdir(parents=True, exist_ok=True)
+    args.out.mkdir(parents=True, exist_ok=True)  # Before training, so that a bad path wastes no wait.
     with using(workers=args.workers, cluster=args.cluster), ProgressBars() as bars:
         result = run_cohort(cohort, plan, bars)
     print(write_outputs(result, args.out).summary())

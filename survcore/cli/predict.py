@@ -24,6 +24,7 @@ def execute(args: Namespace) -> None:
     from tqdm import tqdm
 
     from survcore.data.new_patients import read_new_patients
+    from survcore.explain.labels import labelled_times
     from survcore.explain.predictions import prediction_table
     from survcore.export.model_file import load_model
     from survcore.export.tables import csv_bytes
@@ -32,7 +33,7 @@ def execute(args: Namespace) -> None:
     if args.out.exists() and any(args.out.samefile(source) for source in (args.model, args.file, args.join) if source):
         raise InputError(f"--out would overwrite the input {args.out}. Choose another name.")
     model = load_model(args.model)
-    times = {text: _time(text) for text in args.at} if args.at else {f"{model.horizon:g}": model.horizon}
+    times = labelled_times(args.at) if args.at else {f"{model.horizon:g}": model.horizon}
     patients = read_new_patients(args.file, model.spec, model.encoder, reading_from(args), args.join)
     starts = tqdm(range(0, len(patients), _ROWS_PER_BLOCK), desc="Predicting", leave=False, disable=None)
     table = pd.concat(
@@ -45,10 +46,3 @@ def execute(args: Namespace) -> None:
     print(f"Wrote {len(table):,} predictions to {args.out}.{unit}{caveat}")
     if flagged := table.loc[table["flags"] != "", "flags"].tolist():
         print(f"Rows flagged in the column 'flags': {len(flagged):,}. The first: {flagged[0]}")
-
-
-def _time(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f"--at needs a number in the model's time unit, such as 365 or 1.5; not {text!r}.") from None

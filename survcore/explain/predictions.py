@@ -8,7 +8,7 @@ from survcore.models.fitted import FittedModel
 
 
 def prediction_table(model: FittedModel, frame: pd.DataFrame, times: Mapping[str, float]) -> pd.DataFrame:
-    """One row per row of `frame`: its ID, log-risk, survival at each labelled time, and what was unusual about it."""
+    """For each row from `read_new_patients`: its ID, log-risk, survival at each labelled time, and any flags."""
     log_risk = model.predict(frame)
     survival = model.baseline.survival(log_risk, list(times.values()))
     columns = {"risk": log_risk} | {
@@ -17,6 +17,6 @@ def prediction_table(model: FittedModel, frame: pd.DataFrame, times: Mapping[str
     table = pd.DataFrame(columns).assign(flags=model.encoder.flags(frame))
     if model.spec.caveat:
         table["survival_holds"] = model.spec.caveat
-    if model.spec.id and model.spec.id in frame:
-        table.insert(0, model.spec.id, frame[model.spec.id].to_numpy(), allow_duplicates=True)
+    if (first := frame.columns[0]) not in model.encoder.inputs:
+        table.insert(0, first, frame[first].to_numpy(), allow_duplicates=True)
     return table

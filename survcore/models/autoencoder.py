@@ -46,11 +46,10 @@ class AutoencoderNetwork(Network):
         hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)
         widen, rebuild = trace_layers([self.widen, self.rebuild], code.after, None)
         cox, cox_gradient = batch.cox(risk.after[:, 0])
-        error, mean_square = self._error(rebuild.after, batch)
-        cells = np.maximum(batch.real.sum(axis=1, keepdims=True), 1) * error.shape[1]
+        mean_square, gradient = _squared_error(rebuild.after, batch)
         real = batch.tensor(batch.real * 1.0)
 
-        gradient = self.rebuild.backward(rebuild, error.mul_(batch.tensor(2 * self.alpha / cells)))
+        gradient = self.rebuild.backward(rebuild, gradient.mul_(self.alpha))
         gradient = self.widen.backward(widen, gradient)
         gradient += self.risk.backward(risk, batch.tensor((1 - self.alpha) * cox_gradient))
         # The activations are never negative, so the L1 penalty's slope is a constant.
@@ -60,7 +59,7 @@ class AutoencoderNetwork(Network):
         return {"cox": cox, "reconstruction": mean_square, "l1": self.l1_penalty * activity}
 
     def other_terms(self, batch: Batch) -> Terms:
-        return {"reconstruction": self._error(self.decode(self.encode(batch.inputs)), batch)[1]}
+        return {"reconstruction": _squared_error(self.decode(self.encode(batch.inputs)), batch)[0]}
 
     def total(self, terms: Terms, events_per_batch: float) -> float:
         cox = terms["cox"] * events_per_batch
@@ -79,11 +78,13 @@ class AutoencoderNetwork(Network):
     def decode(self, code: Tensor) -> Tensor:
         return trace_layers([self.widen, self.rebuild], code, None)[-1].after
 
-    @staticmethod
-    def _error(rebuilt: Tensor, batch: Batch) -> tuple[Tensor, float]:
-        """Overwrites `rebuilt` with its error, zero for padding; and gives the mean squared error."""
-        error = rebuilt.sub_(batch.inputs).mul_(batch.tensor(batch.real * 1.0))
-        return error, float(error.view(-1) @ error.view(-1)) / (max(int(batch.real.sum()), 1) * error.shape[1])
+
+def _squared_error(rebuilt: Tensor, batch: Batch) -> tuple[float, Tensor]:
+    """The members' average mean squared error, and the gradient of each one's. `rebuilt` is overwritten."""
+    cells = np.maximum(batch.real.sum(axis=1, keepdims=True), 1) * rebuilt.shape[1]
+    error = rebuilt.sub_(batch.inputs)
+    gradient = error * batch.tensor(2 * batch.real / cells)
+    return float(error.view(-1) @ gradient.view(-1)) / (2 * len(cells)), gradient
 
 
 class SurvivalAutoencoder(NetworkEstimator):

@@ -1,0 +1,178 @@
+"""The stacked, hand-differentiated loop against one plain PyTorch network at a time."""
+
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from survcore import DeepSurv, SurvivalAutoencoder
+from survcore.models.batches import BatchMaker
+from survcore.models.layers import ACTIVATIONS, DropoutMasks
+from survcore.models.optimizer import FlatOptimizer
+from survcore.models.scaling import compress
+from survcore.models.training import TrainingData, train
+from survcore.stats.outcome import Outcome
+from tests.reference import plain_cox_loss, simulate
+
+SET_ASIDE = [np.arange(0, 50, 3), np.arange(1, 50, 7)]
+MEMBERS = [np.delete(np.arange(50), rows) for rows in SET_ASIDE]
+
+
+@pytest.fixture
+def data():
+    x, exact = simulate(50, 4)
+    outcome = Outcome(exact.time.round(1), exact.event)
+    order = outcome.latest_first()
+    return TrainingData(x[order].astype(np.float32), outcome[order], np.arange(50), "cpu")
+
+
+def stack(model, **changes):
+    settings = model.fixed | model.preset() | {"dropout": 0, "batch_size": None, "early_stopping": False} | changes
+    network = model.architecture(len(MEMBERS), 4, settings)
+    network.initialise(np.random.default_rng(0))
+    return network, settings
+
+
+def own_weights(network, member):
+    return {name: values[member].detach().clone().requires_grad_() for name, values in network.named_parameters()}
+
+
+def linear(weights, name, x):
+    return functional.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"][:, 0])
+
+
+def plain_deepsurv_loss(weights, x, outcome, settings, masks=None):
+    depth = len(settings["hidden_layer_sizes"])
+    for layer in range(depth):
+        x = getattr(functional, settings["activation"])(linear(weights, f"layers.{layer}", x))
+        x = x * masks[layer] if masks else x
+    return plain_cox_loss(linear(weights, f"layers.{depth}", x)[:, 0], outcome, settings["ties"]) / outcome.events
+
+
+def plain_autoencoder_loss(weights, x, outcome, settings, masks=None):
+    first = linear(weights, "hidden", x * masks[0] if masks else x).relu()
+    code = linear(weights, "code", first).relu()
+    error = functional.mse_loss(linear(weights, "rebuild", linear(weights, "widen", code).relu()), x)
+    cox = plain_cox_loss(linear(weights, "risk", code)[:, 0], outcome, settings["ties"])
+    return settings["alpha"] * error + (1 - settings["alpha"]) * cox + settings["l1_penalty"] * first.abs().sum()
+
+
+PLAIN_LOSS = {DeepSurv: plain_deepsurv_loss, SurvivalAutoencoder: plain_autoencoder_loss}
+
+
+class RecordedMasks(DropoutMasks):
+    def __init__(self):
+        super().__init__(0.3, np.random.default_rng(1))
+        self.drawn = []
+
+    def like(self, values):
+        self.drawn.append(super().like(values))
+        return self.drawn[-1]
+
+
+@pytest.mark.parametrize(
+    ("model", "changes"),
+    [
+        *((DeepSurv, {"activation": name}) for name in ACTIVATIONS),
+        (DeepSurv, {"hidden_layer_sizes": []}),
+        (DeepSurv, {"hidden_layer_sizes": [5, 1, 3], "ties": "efron"}),
+        (SurvivalAutoencoder, {"alpha": 0.6, "l1_penalty": 0.01}),
+    ],
+)
+def test_gradients_under_dropout_equal_autograd(data, model, changes):
+    network, settings = stack(model, **changes)
+    FlatOptimizer(network, settings)
+    masks, x = RecordedMasks(), torch.from_numpy(data.x)
+    with torch.no_grad():
+        network.learn(BatchMaker(x, data.outcome, settings["ties"]).whole(MEMBERS), masks)
+    for member, rows in enumerate(MEMBERS):
+        weights = own_weights(network, member)
+        own_masks = [mask[member].T[: len(rows)] for mask in masks.drawn]
+        PLAIN_LOSS[model](weights, x[rows], data.outcome[rows], settings, own_masks).backward()
+        for name, values in network.named_parameters():
+            torch.testing.assert_close(values.grad[member], weights[name].grad, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "optimizer"), [(DeepSurv, "sgd"), (DeepSurv, "adam"), (DeepSurv, "adamw"), (SurvivalAutoencoder, "adamw")]
+)
+def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer):
+    changes = {"optimizer": optimizer, "momentum": 0.85, "decay": 0.2, "scheduler": "inverse_time", "weight_decay": 0.1}
+    network, settings = stack(model, n_epochs=6, learning_rate=0.01, **changes)
+    starts = [own_weights(network, member) for member in range(len(MEMBERS))]
+    history = train(network, data, settings, np.random.default_rng(0), SET_ASIDE).history
+    losses = np.zeros((len(MEMBERS), 6))
+    for member, (rows, weights) in enumerate(zip(MEMBERS, starts, strict=True)):
+        kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[optimizer]
+        memory = {"momentum": 0.85} if optimizer == "sgd" else {"betas": (0.85, 0.999)}
+        plain = kind(weights.values(), lr=0.01, weight_decay=0.1, **memory)
+        schedule = torch.optim.lr_scheduler.LambdaLR(plain, lambda epoch: 1 / (1 + 0.2 * epoch))
+        for epoch in range(6):
+            plain.zero_grad()
+            loss = PLAIN_LOSS[model](weights, torch.from_numpy(data.x[rows]), data.outcome[rows], settings)
+            loss.backward()
+            plain.step()
+            schedule.step()
+            losses[member, epoch] = loss.item()
+        # The loss ignores a shift of all log-risks, so there Adam only magnifies rounding errors.
+        shifts = {"layers.2.bias"} if model is DeepSurv else {"risk.bias"}
+        for name, values in network.named_parameters():
+            if name not in shifts:
+                torch.testing.assert_close(values[member], weights[name], atol=1e-4, rtol=1e-3)
+    shares = [data.outcome[rows].events for rows in MEMBERS] if model is DeepSurv else None
+    np.testing.assert_allclose(history["loss"], np.average(losses, axis=0, weights=shares), rtol=1e-3)
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.2, 0.77])
+def test_dropout_has_the_stated_rate_and_changes_every_step(rate):
+    masks, values = DropoutMasks(rate, np.random.default_rng(0)), torch.empty(5, 40, 2000)
+    first, second = masks.like(values), masks.like(values)
+    assert (first == 0).double().mean() == pytest.approx(rate, abs=4 * np.sqrt(rate * (1 - rate) / values.numel()))
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.01
+
+
+def test_an_epoch_shows_each_member_each_of_its_rows_once_in_new_batches(data):
+    maker, rng = BatchMaker(torch.from_numpy(data.x), data.outcome, "breslow"), np.random.default_rng(0)
+    first, second = (list(maker.shuffled(MEMBERS, 4, rng)) for _ in range(2))
+    for member, rows in enumerate(MEMBERS):
+        assert sorted(np.concatenate([batch.rows[member][batch.real[member]] for batch in first])) == list(rows)
+    assert not np.array_equal(first[0].rows, second[0].rows)
+
+
+def test_rows_set_aside_do_not_move_their_members_weights(data):
+    def first_members_weights(x):
+        network, settings = stack(DeepSurv, n_epochs=3, batch_size=16)
+        train(network, TrainingData(x, data.outcome, data.groups, "cpu"), settings, np.random.default_rng(0), SET_ASIDE)
+        return network.layers[0].weight[0]
+
+    changed = data.x.copy()
+    changed[SET_ASIDE[0]] *= -1
+    assert torch.equal(first_members_weights(data.x), first_members_weights(changed))
+
+
+def test_early_stopping_keeps_the_best_epoch(data):
+    network, settings = stack(DeepSurv, early_stopping=True, patience=5)
+    history = train(network, data, settings, np.random.default_rng(0), SET_ASIDE).history
+    best = int(np.argmin(history["validation_loss"])) + 1
+    assert len(history["loss"]) == best + 5
+    shorter, settings = stack(DeepSurv, n_epochs=best)
+    train(shorter, data, settings, np.random.default_rng(0), SET_ASIDE)
+    torch.testing.assert_close(network.state_dict(), shorter.state_dict())
+
+
+@torch.no_grad()
+def test_compression_loses_nothing_and_folds_back_into_the_weights():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(20, 300)).astype(np.float32)
+    small, basis = compress(x, rng)
+    network = SurvivalAutoencoder.architecture(2, small.shape[1], SurvivalAutoencoder.preset())
+    network.initialise(rng)
+
+    def risks_and_error(rows):
+        inputs = network.stacked(torch.from_numpy(rows))
+        return network.log_risks(inputs), (network.decode(network.encode(inputs)) - inputs).square().mean()
+
+    before = risks_and_error(small)
+    network.expand(basis)
+    torch.testing.assert_close(risks_and_error(x), before, atol=1e-4, rtol=1e-4)
