@@ -175,7 +175,7 @@ class SurvivalAutoencoder(NetworkEstimator):
 
     @torch.no_grad()
     def reconstruction_error(self, X: ArrayLike) -> float:
-        """The mean squared error in standard deviations of the training columns; predicting their means gives about 1."""
+        """The mean squared error of the standardised columns; predicting their training means gives about 1."""
         errors = [(scaled - rebuilt).square().mean(dim=1) for scaled, rebuilt in self._reconstructions(X)]
         return float(torch.cat(errors).mean())
 

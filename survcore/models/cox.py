@@ -94,7 +94,7 @@ class PenalizedCox(SurvivalEstimator):
             self.penalty_ = float(penalty[0])
             coef = CoxProblem(solved, outcome, ties).solve(penalty, tolerance=_TOLERANCE / 10).coef
             self.coef_ = coef if to_components is None else (coef @ to_components) @ terms.astype(np.float64)
-            self.covariance_ = np.empty((0, 0))
+            self.covariance_: Floats = np.empty((0, 0))
             if not wide and len(coef) <= _MOST_COVARIANCE_TERMS:
                 rows = _sample(groups, _COVARIANCE_ROWS, rng)
                 share = len(rows) / len(x)
@@ -134,7 +134,7 @@ class _Folds:
         fold = assign_folds(outcome.event, groups, _N_FOLDS, rng)
         self._whole = CoxProblem(terms, outcome, ties)
         self._parts = [CoxProblem(terms[fold != k], outcome[fold != k], ties) for k in np.unique(fold)]
-        self._starts = [np.zeros(terms.shape[1]) for _ in self._parts]
+        self._starts: list[Floats] = [np.zeros(terms.shape[1]) for _ in self._parts]
 
     def choose(self, straight: Bools, given: float | None, columns: int) -> Floats:
         """A penalty for each term: first the straight ones' without curves, then the curves'."""

@@ -154,7 +154,8 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as scikit-learn asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _validated(self, X: ArrayLike, reset: bool = False) -> Floats:
         if not reset:

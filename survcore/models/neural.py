@@ -115,7 +115,7 @@ class NetworkEstimator(SurvivalEstimator):
         parts = []
         for block in row_blocks(x, _width(self.network_)):
             rows = torch.tensor(block, requires_grad=True)
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 parts.append(torch.autograd.grad(self.module_(rows).sum(), rows)[0].numpy())
         return np.concatenate(parts)
 

@@ -24,7 +24,7 @@ class FlatOptimizer:
         self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
         self._gradient = torch.zeros_like(self.weights)
         sizes = [parameter.numel() for parameter in self._parameters]
-        parts = zip(self._parameters, self.weights.split(sizes), self._gradient.split(sizes), strict=True)
+        parts = zip(self._parameters, torch.split(self.weights, sizes), torch.split(self._gradient, sizes), strict=True)
         for parameter, weights, gradient in parts:
             parameter.data, parameter.grad = weights.view_as(parameter), gradient.view_as(parameter)
         self._mean, self._square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
@@ -35,7 +35,7 @@ class FlatOptimizer:
         """`epoch` counts from 0."""
         settings = self._settings
         slowing = 1 + settings["decay"] * epoch if settings["scheduler"] == "inverse_time" else 1
-        state: Any = [self.weights], [self._gradient], [self._mean]
+        state = [self.weights], [self._gradient], [self._mean]
         shared = {"lr": settings["learning_rate"] / slowing, "weight_decay": settings["weight_decay"]}
         if settings["optimizer"] == "sgd":
             sgd(

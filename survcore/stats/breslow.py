@@ -32,7 +32,8 @@ class Baseline:
     def survival(self, log_risk: ArrayLike, times: ArrayLike) -> Floats:
         """S(t | x), shape (patients, times)."""
         hazard = self.cumulative_hazard(log_risk, times)
-        return np.exp(np.negative(hazard, out=hazard), out=hazard)
+        survival: Floats = np.exp(np.negative(hazard, out=hazard), out=hazard)
+        return survival
 
     def median(self, log_risk: ArrayLike) -> Floats:
         """The first time at which survival is a half or less; NaN if that is not reached."""

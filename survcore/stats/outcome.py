@@ -47,7 +47,9 @@ class Outcome:
 
     def to_target(self) -> NDArray[Any]:
         """The structured array that estimators take as y."""
-        return np.rec.fromarrays([self.event, self.time], names="event,time").view(np.ndarray)
+        target = np.empty(len(self), dtype=[("event", bool), ("time", np.float64)])
+        target["event"], target["time"] = self.event, self.time
+        return target
 
     @property
     def events(self) -> int:

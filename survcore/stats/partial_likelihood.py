@@ -94,4 +94,5 @@ class RiskSets:
         whole = whole + self._log_whole
         log_denominator = np.logaddexp(whole, log_totals.take(self._before) + self._log_rest)
         share = np.exp(whole - log_denominator)
-        return log_denominator, np.bincount(self._last, share, size) + np.bincount(self._before, 1 - share, size)
+        shares = np.bincount(self._last, share, size) + np.bincount(self._before, 1 - share, size)
+        return log_denominator, shares.astype(np.float64, copy=False)

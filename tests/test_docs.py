@@ -1,0 +1,37 @@
+"""The examples in the README and docs run, and their links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from survcore.cli.main import main
+from survcore.data.examples import EXAMPLES
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
+def test_python_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(name, "python")), name, "exec"), {})
+
+
+def test_command_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    EXAMPLES["gbsg2"].load().to_csv("patients.csv", index=False)
+    (commands,) = blocks("command-line.md", "console")
+    for command in commands.splitlines():
+        assert main(shlex.split(command)[1:]) == 0, command
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links(name):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", PAGES[name].read_text(encoding="utf-8"))
+    assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
