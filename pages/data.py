@@ -48,7 +48,7 @@ def describe(ws: Workspace, table: Table) -> tuple[Cohort, CohortSpec] | None:
     with st.expander("Change the outcome or the ID") if example else st.container():
         if not example:
             st.subheader("Outcome", anchor=False)
-        if not (spec := outcome_input(ws, "data.outcome", table, example and example.spec)):
+        if not (spec := outcome_input(ws, "data.outcome", table, example.spec if example else None)):
             return None
         with st.container() if example else st.expander("Patient ID, and a second table to join"):
             spec = id_input(ws, table, spec)
@@ -78,6 +78,7 @@ def confirmed(ws: Workspace, cohort: Cohort) -> bool:
 
 
 def next_step(ready: bool) -> None:
+    st.html('<style>[data-testid="stBottomBlockContainer"] { padding-bottom: 1rem }</style>')
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Continue to training", type="primary", disabled=not ready, icon=":material/arrow_forward:"):
             st.switch_page("pages/train.py")

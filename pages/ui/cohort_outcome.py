@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.cohort_questions import short_digest
+from pages.ui.cohort_questions import remembered, short_digest
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.follow_up import is_event_date, lacks_censoring_time, unit_in_name
@@ -49,7 +49,7 @@ def outcome_input(ws: Workspace, key: str, table: Table, base: CohortSpec | None
             st.caption("Choose the time and status columns to go on.")
             return None
         spec = (base or CohortSpec(time=timing["time"], event=event)).but(**timing)
-        return _status_input(ask, table, spec if spec.event == event else spec.with_event(event, None))
+        return _status_input(ws, ask, table, spec if spec.event == event else spec.with_event(event, None))
 
 
 def _time_input(ask: Ask, table: Table, proposal: Proposal, base: CohortSpec | None) -> dict[str, Any] | None:
@@ -84,7 +84,7 @@ def _time_input(ask: Ask, table: Table, proposal: Proposal, base: CohortSpec | N
     return {"time": times[0], "time_fallbacks": times[1:], "time_unit": unit, "start": start, "study_end": study_end}
 
 
-def _status_input(ask: Ask, table: Table, spec: CohortSpec) -> CohortSpec | None:
+def _status_input(ws: Workspace, ask: Ask, table: Table, spec: CohortSpec) -> CohortSpec | None:
     column, field = table.frame[spec.event], short_digest(spec.event)
     distinct = column.nunique()
     if is_event_date(spec, table.kinds):
@@ -98,7 +98,7 @@ def _status_input(ask: Ask, table: Table, spec: CohortSpec) -> CohortSpec | None
         label = f"The event happened wherever this column is filled ({column.count():,} of {len(column):,} rows)"
         if ask(st.checkbox, label, f"filled.{field}", spec.event_if_filled):
             return spec.but(event_if_filled=True)
-    statuses = describe_statuses(column)
+    statuses = remembered(ws, ("statuses", table.digest, spec.event), lambda: describe_statuses(column))
     default = statuses.settled_by(spec)
     hinted = () if default else statuses.proposed
     values = ask(

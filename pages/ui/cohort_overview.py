@@ -14,7 +14,7 @@ from survcore.figure import Figure
 
 
 def show_cohort(ws: Workspace, cohort: Cohort) -> None:
-    follow_up = ws.cached(("follow-up", cohort.digest), lambda: [summary.median_follow_up(cohort.outcome)])[0]
+    follow_up = ws.cached(("follow-up", cohort.digest), lambda: summary.median_follow_up(cohort.outcome))
     patients, events, followed = st.columns(3)
     patients.metric("Patients", f"{len(cohort):,}", help="One per ID, after those who can't be used are left out.")
     events.metric("Events", f"{cohort.outcome.events:,}", help="The events, more than the patients, limit a model.")
@@ -75,7 +75,8 @@ def _missing(ws: Workspace, cohort: Cohort) -> None:
 
 
 def _flow(ws: Workspace, cohort: Cohort) -> None:
-    st.caption("From the rows of the table to the patients that the model learns from.")
+    who = f"told apart by “{cohort.spec.id}”" if cohort.spec.id else "one for each row, as there is no ID column"
+    st.caption(literal(f"From the rows of the table to the patients that the model learns from, {who}."))
     st.dataframe(cohort.flow, hide_index=True)
     if len(cohort.dropped):
         st.dataframe(cohort.dropped.head(1000), hide_index=True, placeholder="")

@@ -101,7 +101,7 @@ def _editor(ws: Workspace, cohort: Cohort) -> None:
         hide_index=True,
         disabled=["Column", "Why it is left out"],
         column_config={
-            "Use": st.column_config.CheckboxColumn(width=50),
+            "Use": st.column_config.CheckboxColumn(width=70, pinned=True),
             "Type": st.column_config.SelectboxColumn(
                 options=list(_TYPE_NAMES.values()),
                 required=True,

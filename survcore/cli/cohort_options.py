@@ -70,6 +70,8 @@ def spec_from(args: Namespace, base: "CohortSpec | None" = None) -> "CohortSpec"
     changes = _given(args, *CohortSpec.model_fields.keys() - {"time"})
     if args.time:
         changes |= {"time": args.time[0], "time_fallbacks": args.time[1:], "start": args.start}
+        if args.start is None:
+            changes.setdefault("study_end", None)
         if args.time[0] != base.time:
             changes.setdefault("time_unit", "")
     if args.competing:

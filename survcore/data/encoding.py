@@ -81,7 +81,7 @@ class Encoder:
             middle = ordered[each, last // 2] / 2 + ordered[each, (last + 1) // 2] / 2
             low[at], high[at], typical[at] = np.nan_to_num([ordered[:, 0], ordered[each, last], middle])
         levels = {}
-        for position in (~is_number).nonzero()[0]:
+        for position in (~is_number).nonzero()[0].tolist():
             column = predictors.iloc[:, position]
             is_typed = column.dtype == "category" and column.array.categories.dtype == object
             codes, names = levels_of(column if is_typed else as_categories(_typed(predictors, position)))

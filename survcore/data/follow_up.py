@@ -82,4 +82,5 @@ def _between_dates(
         later = ended >= last_day + 1
         ended = np.where(later | (np.isnan(ended) & (status == 0)), last_day, ended)
         status = np.where(later, 0.0, status)
+    ended = np.where(ended == np.floor(began), began, ended)  # the same day, when only the start has a time of day
     return (ended - began) / DAYS_PER_UNIT[unit], status, spec.but(time_unit=unit, date_order=order)

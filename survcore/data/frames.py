@@ -35,7 +35,7 @@ def typed_frame(frame: pd.DataFrame, names: list[str], reader: CellReader) -> pd
     ready: dict[int, Floats] = {}
     positions = number_columns(frame).nonzero()[0]
     for part, block in number_blocks(frame, positions):
-        finite = ~np.isinf(block).any(axis=0)
+        finite = np.isinf(block).sum(axis=0) == 0
         ready.update(
             (position, values)
             for position, values, keep in zip(positions[part], reader.without_codes(block).T, finite, strict=True)

@@ -127,7 +127,7 @@ def _check_enough(kept: Bools, status: Floats, time: Floats, dropped: pd.DataFra
     lost = {flag: int((~kept & (status == flag)).sum()) for flag in (0, 1)}
     share = {flag: lost[flag] / max(1, (status == flag).sum()) for flag in (0, 1)}
     for flag, who in ((1, "had the event"), (0, "did not have the event")):
-        mostly = lost[flag] >= 4 * lost[1 - flag] and (lost[flag] >= 5 or share[flag] >= 0.1)
+        mostly = lost[flag] >= 4 * lost[1 - flag] and (lost[flag] >= 5 or (lost[flag] >= 2 and share[flag] >= 0.1))
         if not spec.accept_dropped and (mostly or (lost[flag] >= 10 and share[flag] > 2 * share[1 - flag] + 0.1)):
             raise Question(
                 f"{counted(len(dropped), 'patient')} would be left out ({why}; rows {listing(dropped['Row'])}), and "

@@ -27,7 +27,7 @@ _LATER_NAME = re.compile(
 )
 _BASELINE_NAME = re.compile(
     r"\b(prior|prev(ious)?|history|hx|family|baseline|before|pre|risk|score|index|predicted|expected|prob\w*|mother"
-    r"|father|parent\w*|sibling|cell|eye|acuity|iop|motor|verbal)\b"
+    r"|father|parent\w*|sibling|cell|space|eye|acuity|iop|motor|verbal)\b"
 )
 _DEAD_LEVEL = re.compile(r"\b(death|dead|died|deceased|expired)\b", re.I)
 _RATIOS = sorted({one / other for one in DAYS_PER_UNIT.values() for other in DAYS_PER_UNIT.values()})

@@ -172,7 +172,7 @@ def without_sums(frame: pd.DataFrame, detected: Detected) -> pd.DataFrame:
         return frame
     for position in filled.nonzero()[0]:
         values = frame.iloc[:, position].to_numpy()
-        if np.count_nonzero(values[:-1] > 0) < 2 or not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
+        if np.count_nonzero(values[:-1] > 0) < 4 or not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
             return frame
     detected.notes.append(f"Row {frame.index[-1]} holds the sums of the rows above, and was skipped.")
     return frame.iloc[:-1]

@@ -43,7 +43,7 @@ def locate(columns: pd.Index, wanted: Sequence[str]) -> Ints:
     if not columns.is_unique:
         raise InputError(f"Two columns are called {quoted_list(columns[columns.duplicated()].unique())}. Rename one.")
     positions: Ints = columns.get_indexer(wanted)
-    if (absent := (positions < 0).nonzero()[0]).size:
+    if absent := (positions < 0).nonzero()[0].tolist():
         taken = set(positions.tolist())
         spare: dict[str, list[int]] = {}
         for position, name in enumerate(columns):
@@ -54,7 +54,7 @@ def locate(columns: pd.Index, wanted: Sequence[str]) -> Ints:
             key = _loosely(wanted[index])
             if len(spare.get(key, ())) == 1 and claimed.setdefault(key, wanted[index]) == wanted[index]:
                 positions[index] = spare[key][0]
-    if missing := [wanted[index] for index in (positions < 0).nonzero()[0]]:
+    if missing := [wanted[index] for index in (positions < 0).nonzero()[0].tolist()]:
         names = [str(name) for name in columns]
         close = get_close_matches(missing[0], names[:2000], n=3)
         hint = f"Did you mean {quoted_list(close)}?" if close else f"Its columns are {quoted_list(names, 12)}."

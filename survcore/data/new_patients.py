@@ -15,13 +15,14 @@ from survcore.data.values import as_categories, as_labels, as_numbers, number_co
 from survcore.errors import InputError
 
 
-def read_like(source: Source, spec: CohortSpec, options: ReadOptions | None = None) -> Table:
+def _read_like(source: Source, spec: CohortSpec, options: ReadOptions | None = None) -> Table:
     """Detect this file's own dialect, but keep what the user said about missing values and repeated names."""
     options, stored = options or ReadOptions(), spec.reading
     return read_table(
         source,
         options.but(
             missing=tuple(dict.fromkeys(stored.missing + options.missing)),
+            keep_last_rows=options.keep_last_rows or isinstance(source, pd.DataFrame),
             repeated_names=options.repeated_names or stored.repeated_names,
         ),
     )
@@ -31,7 +32,7 @@ def read_new_patients(
     source: Source, spec: CohortSpec, encoder: Encoder, options: ReadOptions | None = None, second: Source | None = None
 ) -> pd.DataFrame:
     """One row per input row: the ID as text, if the table has one, then the model's columns under the model's names."""
-    table = read_like(source, spec, options)
+    table = _read_like(source, spec, options)
     frame, id_column = table.frame, _own_id(table, spec, encoder)
     if second is not None:
         joined = join(frame, id_column, read_table(second, spec.join_reading.but(sheet=None)), None)

@@ -23,6 +23,7 @@ _DURATION = (
     r"follow ?up|\bfu\b|last contact|survival",
     r"\b(time|duration|days?|months?|weeks?)\b|time$",
 )
+_NUMERIC = ("number", "mixed", "text")  # zero-padded durations are held as text
 _LAST_SEEN = r"follow ?up|\bfu\b|\blast\b|censor|\bend\b|\bexit\b"
 _DEATH = r"\b(death|died|dead|dod|deceased|event)\b"
 _START = (r"diagnos|\bdx\b|surgery|operation|random|enrol|entry|start|index|admi|baseline", r"^(?!.*(birth|dob))")
@@ -46,17 +47,17 @@ def propose_outcome(table: Table) -> Proposal:
     statuses = [name for name in named(_STATUS, "number", "category") if 2 <= table.frame[name].nunique() <= 8]
     durations = [
         name
-        for name in named(_DURATION, "number", "mixed")
+        for name in named(_DURATION, *_NUMERIC)
         if name not in statuses[:1]
         and not re.search(r"\b(age|birth)\b", spelt[name])
         and table.frame[name].nunique() > 2
-        and ((values := as_numbers(table.frame[name])) < 0).mean() < 0.1
+        and ((values := as_numbers(table.frame[name])) >= 0).sum() > 0.8 * table.frame[name].count()
         and not ((values > 1900) & (values < 2100)).all()
     ]
     deaths, last_seen = named((_DEATH,), "date"), named((_LAST_SEEN,), "date")
     ends = tuple(dict.fromkeys(deaths[:1] + last_seen[:1]))
     starts = [name for name in named(_START, "date") if name not in ends] if ends else []
-    if starts and (not durations or durations[0] not in named(_DURATION[:-1], "number", "mixed")):
+    if starts and (not durations or durations[0] not in named(_DURATION[:-1], *_NUMERIC)):
         return Proposal(ends, next(iter(statuses + deaths), None), starts[0])
     times = durations[:1]
     if times and re.search(_DEATH, spelt[times[0]]) and table.frame[times[0]].hasnans:

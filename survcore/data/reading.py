@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ class Table:
         return propose_kinds(self.frame)
 
 
-Source = str | Path | bytes | pd.DataFrame | Table
+Source: TypeAlias = str | Path | bytes | pd.DataFrame | Table
 
 
 def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -> Table:

@@ -23,7 +23,8 @@ class _Choices(BaseModel):
             return type(self)(**{**dict(self), **changes})
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"{str(first['loc'][0]).replace('_', ' ').capitalize()}: {first['msg']}.") from error
+            field, problem = str(first["loc"][0]).replace("_", " "), first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{field.capitalize()}: {problem}.") from error
 
 
 class ReadOptions(_Choices):
@@ -31,9 +32,9 @@ class ReadOptions(_Choices):
 
     sheet: str | None = None
     encoding: str | None = None
-    separator: str | None = Field(None, pattern=r"^[\t !#-/:-@^_|~]$")
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@^_|~]$")
     decimal: Literal[".", ","] | None = None
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(default=None, ge=1)
     missing: tuple[str, ...] = ()  # further spellings of "missing", such as 999
     repeated_names: Literal["number", "first"] | None = None
     keep_last_rows: bool = False  # even those that look like totals or notes
@@ -77,6 +78,14 @@ class CohortSpec(_Choices):
         typed = str(unit or "").strip()
         short = {"hr": "hour", "wk": "week", "yr": "year"}.get(stem := typed.lower().rstrip("s"), stem)
         return next((known for known in DAYS_PER_UNIT if short and known.startswith(short) and short != "m"), typed)
+
+    @field_validator("study_end", mode="before")
+    @classmethod
+    def _year_first(cls, day: Any) -> Any:
+        try:
+            return date.fromisoformat(day) if isinstance(day, str) else day
+        except ValueError:
+            raise ValueError("write a real date with the year first, such as 2020-12-31") from None
 
     @field_validator("event_values", "censored_values", "competing", mode="before")
     @classmethod

@@ -22,6 +22,7 @@ _REVERSED_NAME = re.compile(
 )
 _STILL_AT_RISK = re.compile(
     r"^(0|c|no?)$|^0 ?:|alive|living|cens|lost|ltfu|withdr|moved|emigrat|end of|completed|ongoing|no event|free$"
+    r"|^(ned|awd)$|no evidence"
 )
 
 

@@ -67,6 +67,9 @@ def test_a_messy_export_reaches_training_and_survives_a_reload(page, tmp_path):
     click(page, "Leave out these 1")
     expect(page.get_by_text("3 predictors:")).to_be_visible()
     expect(page.get_by_role("checkbox", name=CONFIRMATION)).not_to_be_checked()
+    page.locator('[class*="st-key-data-editor"] canvas').first.scroll_into_view_if_needed()
+    page.locator('[class*="st-key-data-editor"] .dvn-scroller').click(position={"x": 35, "y": 52})
+    expect(page.get_by_text("4 predictors:")).to_be_visible()
 
 
 def test_a_refused_file_can_be_replaced_and_a_second_table_joined(page, tmp_path):

@@ -137,6 +137,10 @@ def test_the_end_of_study_censors_the_living_and_later_deaths():
     assert built.spec.time_label == "Time (weeks)"
 
 
+def test_a_death_on_the_day_of_a_timed_admission_is_at_time_zero():
+    assert dated(["2020-01-01 14:30"] * 2, ["2020-01-01", None]).outcome.time[0] == 0
+
+
 def test_dates_that_could_be_read_both_ways_are_asked_about():
     starts, deaths = ["03/04/2020"] * 2, ["05/04/2020", None]
     with pytest.raises(Question, match="“03/04/2020” in row 1"):
