@@ -27,6 +27,7 @@ def show_figure(figure: Figure, key: str, selectable: bool = False) -> list[str]
     selected = []
     if selectable:
         modes: list[Literal["points", "box", "lasso"]] = ["points"] if figure.heat_map else ["points", "box", "lasso"]
+        chart.layout.dragmode = "pan" if figure.heat_map else "select"
         event = st.plotly_chart(chart, key=key, config=_TOOLBAR, on_select="rerun", selection_mode=modes)
         selected = [str(point["customdata"][0]) for point in event.selection.points if point.get("customdata")]
     else:

@@ -43,11 +43,12 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
 
     layout: Spec = {
         "height": max(380, 110 + 26 * len(figure.y.categories)),
-        "margin": {"l": 10, "r": 20, "t": 10, "b": 10},
+        "margin": {"l": 10, "r": 30, "t": 10, "b": 10},
         "xaxis": _axis(figure.x),
         "yaxis": _axis(figure.y, downwards=figure.horizontal),
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "modebar": {"orientation": "v"},
         "barmode": "overlay",
         "shapes": [_reference(line.axis, line.value, ink) for line in figure.references],
     }
