@@ -24,8 +24,10 @@ FORM, COHORT, TABLE = "Type the values", "Pick from the cohort", "Pick from anot
 def choose_patient(ws: Workspace, model: FittedModel, key: str) -> tuple[pd.DataFrame, str]:
     result = run_of(ws, model)
     ways = [way for way, offered in ((FORM, not is_wide(model)), (COHORT, result), (TABLE, True)) if offered]
-    looks = {"horizontal": True, "label_visibility": "collapsed"}
-    way = ws.widget(st.radio, "Which patient", key="patient.way", default=ways[0], options=ways, **looks)
+    help = "The form starts at the typical patient. With very many columns there is no form: pick a row instead."
+    way = ws.widget(
+        st.selectbox, "Where the values come from", key="patient.way", default=ways[0], options=ways, help=help
+    )
     if way == FORM:
         return patient_form(ws, model, key), "Patient summary"
     if result and way == COHORT:
@@ -37,7 +39,7 @@ def choose_patient(ws: Workspace, model: FittedModel, key: str) -> tuple[pd.Data
 def show_outlook(model: FittedModel, patient: pd.DataFrame, horizon: float) -> None:
     found = outlook(model, patient, horizon)
     st.markdown(f"**{literal(found.words)}**")
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for label, value, help in found.headlines():
             st.metric(label, literal(value), help=literal(help), width="content")
     st.caption(literal(found.uncertainty))
@@ -46,7 +48,7 @@ def show_outlook(model: FittedModel, patient: pd.DataFrame, horizon: float) -> N
 
 @st.fragment
 def show_what_if(ws: Workspace, model: FittedModel, key: str, patient: pd.DataFrame, horizon: float) -> None:
-    grid, names = st.grid(4, min_column_width=200), model.encoder.inputs.tolist()
+    grid, names = st.grid(3, min_column_width=180), model.encoder.inputs.tolist()
     with grid.container():
         help = "Every other value stays as it is."
         name = ws.widget(st.selectbox, "Change", key=f"{key}.change", default=names[0], options=names, help=help)
@@ -68,17 +70,19 @@ def show_why(model: FittedModel, patient: pd.DataFrame) -> None:
 
 with page("Patient", NOT_A_DEVICE) as ws:
     model, key = model_input(ws)
-    with st.container(border=True):
+    grid = st.grid(3, min_column_width=300, gap=("small", "medium"))
+    with grid.container(border=True):
         patient, label = choose_patient(ws, model, key)
-    if flags := model.encoder.flags(patient)[0]:
-        st.warning(literal(f"Take care with this prediction. Values {flags}."), icon=":material/warning:")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
         horizon = time_input(ws, model, key)
         help = "One page that opens in any browser, ready to print."
         download("Summary to print", lambda: patient_summary(model, patient, label, horizon), "patient.html", help)
-    views = {
-        "Outlook": lambda: show_outlook(model, patient, horizon),
-        "What if": lambda: show_what_if(ws, model, key, patient, horizon),
-        "Why": lambda: show_why(model, patient),
-    }
-    show_open_tab(views, "patient/tab")
+    with grid.cell(column_span=2):
+        warning = st.empty()  # Holds its place, so that the tabs are not drawn afresh when it comes or goes.
+        if flags := model.encoder.flags(patient)[0]:
+            warning.warning(literal(f"Take care. Values {flags}."), icon=":material/warning:")
+        views = {
+            "Outlook": lambda: show_outlook(model, patient, horizon),
+            "What if": lambda: show_what_if(ws, model, key, patient, horizon),
+            "Why": lambda: show_why(model, patient),
+        }
+        show_open_tab(views, "patient/tab")

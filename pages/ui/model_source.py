@@ -45,6 +45,10 @@ def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:
         if file := st.session_state["model/file"]:
             ws.set("model.upload", ws.keep_upload(file.name, file.getvalue()).digest)
 
+    def forget(digest: str) -> None:
+        ws.forget("model.upload")
+        ws.forget(digest)  # What was typed into this model's form.
+
     if (upload := ws.upload(ws.get("model.upload"))) is None:
         next_step = st.container()
         help = "A file ending in .survcore, downloaded from the Results page here or elsewhere."
@@ -54,5 +58,5 @@ def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:
         st.stop()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f":material/description: **{literal(upload.name)}**")
-        st.button("Use another model", on_click=ws.forget, args=["model.upload"], type="tertiary")
+        st.button("Use another model", on_click=forget, args=[upload.digest], type="tertiary")
     return ws.cached(("model", upload.digest), lambda: load_model(upload.path)), upload.digest

@@ -83,13 +83,13 @@ def value_input(ws: Workspace, column: Column, label: str, key: str, default: ob
 
 def patient_form(ws: Workspace, model: FittedModel, model_key: str) -> pd.DataFrame:
     """It starts at the typical patient, and marks each value that is imputed or outside the training range."""
-    values, grid = {}, st.grid(6, min_column_width=150)
+    values, grid = {}, st.grid(4, min_column_width=125, gap="xsmall")
     for place, column in enumerate(model.encoder.columns):
         with grid.container(gap="xxsmall"):
             value = value_input(ws, column, column.name, f"{model_key}.form.{place}", column.typical)
             if value is None:
-                st.caption(f":orange[Imputed as {literal(value_text(column.typical))}]")
+                st.markdown(f":orange[:small[Imputed as {literal(value_text(column.typical))}]]")
             elif isinstance(value, float) and not column.low <= value <= column.high:
-                st.caption(":orange[Outside the training range]")
+                st.markdown(":orange[:small[Out of range]]")
         values[column.name] = value
     return typical_patient(model, values)

@@ -8,11 +8,9 @@ from pages.ui.charts import show_figure
 from survcore.figure import Figure
 
 
-def show_open_tab(views: Mapping[str, Callable[[], None]], key: str, default: str | None = None) -> None:
+def show_open_tab(views: Mapping[str, Callable[[], None]], key: str) -> None:
     """A tab for each view, of which only the open one is worked out."""
-    for tab, show in zip(
-        st.tabs(list(views), default=default, key=key, on_change="rerun"), views.values(), strict=True
-    ):
+    for tab, show in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:
                 show()

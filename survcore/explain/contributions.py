@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.explain.patient import described_values, is_wide, one_row
-from survcore.figure import Axis, Bars, Figure, Reference, brief
+from survcore.explain.patient import is_wide, one_row, value_labels
+from survcore.figure import Axis, Bars, Figure, Reference
 from survcore.models.fitted import FittedModel
 
 _MOST_EXACT_COLUMNS = 11
@@ -75,10 +75,7 @@ def contributions_figure(model: FittedModel, patient: pd.DataFrame, shares: pd.S
     """The largest of a patient's `contributions` against the typical patient, and the sum of the rest."""
     ordered = shares.iloc[np.argsort(-shares.abs().to_numpy(), kind="stable")]
     shown, rest = ordered.iloc[:_MOST_BARS], ordered.iloc[_MOST_BARS:]
-    labels = [
-        f"{brief(row.column, 24)} = {row.value}" + (f" ({row.note})" if row.note else "")
-        for row in described_values(model, patient, list(shown.index)).itertuples()
-    ]
+    labels = value_labels(model, patient, list(shown.index))
     values = shown.to_numpy()
     if len(rest):
         labels, values = [*labels, f"The other {len(rest):,} together"], np.append(values, rest.sum())
@@ -92,6 +89,7 @@ def contributions_figure(model: FittedModel, patient: pd.DataFrame, shares: pd.S
         bars=[
             Bars(name, values[side], places[side], colour=colour)
             for name, side, colour in (("Raises the risk", values > 0, 1), ("Lowers the risk", values <= 0, 0))
+            if side.any()
         ],
         references=[Reference("x", 0)],
         note=f"The bars sum to {shares.sum():+.2f}: a hazard {np.exp(shares.sum()):.2f} times the typical patient’s.",

@@ -14,6 +14,7 @@ from survcore.data.names import locate
 from survcore.data.values import level_key, with_columns
 from survcore.errors import InputError
 from survcore.evaluation.horizon import time_in_words
+from survcore.figure import brief
 from survcore.models.abilities import Linear
 from survcore.models.fitted import FittedModel
 from survcore.stats.estimate import Z95
@@ -65,6 +66,14 @@ def described_values(model: FittedModel, patient: pd.DataFrame, names: Sequence[
             note = "out of range"
         rows.append((name, value_text(value), value_text(column.typical), note))
     return pd.DataFrame(rows, columns=["column", "value", "typical", "note"])
+
+
+def value_labels(model: FittedModel, patient: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """Such as "age = 95 (out of range)"."""
+    return [
+        f"{brief(row.column, 24)} = {row.value}" + (f" ({row.note})" if row.note else "")
+        for row in described_values(model, patient, names).itertuples()
+    ]
 
 
 def another_value(model: FittedModel, patient: pd.DataFrame, name: str) -> float | str | None:

@@ -16,7 +16,7 @@ from survcore.explain.patient import (
     percent,
     risk_by,
     risk_label,
-    value_text,
+    value_labels,
     with_values,
 )
 from survcore.figure import Axis, Curve, Figure, Reference, pictogram
@@ -80,7 +80,7 @@ def what_if_figure(
     """The patient's curve as they are, and with some values changed."""
     horizon = horizon or model.horizon
     pair = [one_row(patient), with_values(model, patient, changes)]
-    changed = ", ".join(f"{name} = {'missing' if to is None else value_text(to)}" for name, to in changes.items())
+    changed = ", ".join(value_labels(model, pair[1], list(changes)))
     before, after = (
         patient_curves_figure(model, frame, [label])
         for frame, label in zip(pair, ["This patient", f"With {changed}"], strict=True)

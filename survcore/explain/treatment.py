@@ -90,8 +90,15 @@ def contrast_figure(
     bins, counts = np.unique(np.floor(difference / width), return_counts=True)
     sides = ((treatment.option, bins < 0), (treatment.comparator, bins >= 0))
     bars = [
-        Bars(f"Favours {treatment.label(value)}", (bins[side] + 0.5) * width, counts[side] * 1.0, width=0.9 * width)
-        for value, side in sides
+        Bars(
+            f"Favours {treatment.label(value)}",
+            (bins[side] + 0.5) * width,
+            counts[side] * 1.0,
+            width=0.9 * width,
+            colour=colour,
+        )
+        for colour, (value, side) in enumerate(sides)
+        if side.any()
     ]
     favoured = f"The model favours {treatment.label(treatment.option)} for {(difference < 0).sum():,} of"
     return Figure(

@@ -65,7 +65,7 @@ class Evidence:
     def followed_figure(self) -> Figure:
         """Those who did and did not get the option that the model favours for them."""
         codes = np.where(self.benefit == 0, -1, self.treated != (self.benefit > 0))
-        groups = pd.Categorical.from_codes(codes, ["Got the favoured option", "Got the other option"])
+        groups = pd.Categorical.from_codes(codes, ["Got it", "Did not"])
         help = "Held-out patients. These curves also part when one option is simply better for everyone."
         return self._curves(self.benefit != 0, groups, "Those who did and did not get the favoured option", help)
 

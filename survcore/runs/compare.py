@@ -1,6 +1,5 @@
 """Runs side by side. Each function takes results by the label to show them under."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
@@ -43,13 +42,13 @@ def _choices(result: Result) -> dict[str, str]:
         "Searched": bool(result.trials),
         "Seed": plan.seed,
     }
-    choices |= {f"Validation: {name.replace('_', ' ')}": value for name, value in plan.validation}
+    choices |= {f"Validation: {name.replace('_', ' ')}": value or _ABSENT for name, value in plan.validation}
     choices |= {setting.label: result.model.settings[setting.name] for setting in estimator.settings}
     return {label: setting_text(value) for label, value in choices.items()}
 
 
 def setting_text(value: Any) -> str:
-    return value if isinstance(value, str) else f"{value:.4g}" if isinstance(value, float) else json.dumps(value)
+    return "automatic" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
