@@ -16,7 +16,7 @@ from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS
-from survcore.stats.breslow import Baseline, fit_baseline
+from survcore.stats.breslow import Baseline, fit_baseline, suitable_ties
 from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.stats.outcome import Outcome
 from survcore.stats.regression import fit_cox
@@ -118,5 +118,6 @@ def recalibrate(model: FittedModel, review: Review, slope: bool = True) -> tuple
 
 
 def _refit(outcome: Outcome, log_risk: Floats, slope: bool) -> tuple[float, Baseline]:
-    factor = float(fit_cox(log_risk, outcome).coef[0]) if slope else 1.0
-    return factor, fit_baseline(outcome, factor * log_risk)
+    ties = suitable_ties(outcome)
+    factor = float(fit_cox(log_risk, outcome, ties=ties).coef[0]) if slope else 1.0
+    return factor, fit_baseline(outcome, factor * log_risk, ties)

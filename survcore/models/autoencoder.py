@@ -90,7 +90,7 @@ def _squared_error(rebuilt: Tensor, batch: Batch) -> tuple[float, Tensor]:
 class SurvivalAutoencoder(NetworkEstimator):
     """The 4Dsurvival network as a scikit-learn estimator, for far more columns than patients.
 
-    The defaults are the quick preset. Any setting may be a value or a `Tuned…` range, and
+    The defaults need no search. Any setting may be a value or a `Tuned…` range, and
     `SurvivalAutoencoder.settings` describes each. The other parameters and the attributes are as in `DeepSurv`.
     """
 

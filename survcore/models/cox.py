@@ -42,7 +42,7 @@ class PenalizedCox(SurvivalEstimator):
     ----------
     penalty : ½ · penalty · Σβ² on standardised columns; None chooses it by cross-validation
     splines : let continuous columns bend, where there are at least three patients for each column
-    ties : "breslow" or "efron"
+    ties : "breslow", "efron", or "auto" for Efron's where times are coarse
     random_state : a whole number repeats the folds that choose the penalties
     """
 
@@ -100,7 +100,7 @@ class PenalizedCox(SurvivalEstimator):
                 share = len(rows) / len(x)
                 problem = CoxProblem(terms[rows].astype(np.float64), outcome[rows], ties)
                 self.covariance_ = CoxFit(coef, penalty * share, problem).covariance * share
-            return fit_baseline(outcome, self._member_log_risks(x)[0])
+            return fit_baseline(outcome, self._member_log_risks(x)[0], ties)
 
     def _member_log_risks(self, x: Floats) -> Floats:
         blocks = row_blocks(x, len(self.coef_))

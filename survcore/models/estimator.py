@@ -15,7 +15,7 @@ from survcore.arrays import Floats, Ints
 from survcore.errors import InputError
 from survcore.models.settings import Setting
 from survcore.progress import Progress, Trial
-from survcore.stats.breslow import Baseline
+from survcore.stats.breslow import Baseline, suitable_ties
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
 
@@ -41,7 +41,7 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     @classmethod
     def preset(cls, tune: bool = False) -> dict[str, Any]:
         """A value for every setting: the quick ones or, with `tune`, ranges that hold them."""
-        chosen = cls().get_params() | cls.quick | (cls.tuned if tune else {})
+        chosen = cls().get_params() | {"ties": "auto"} | cls.quick | (cls.tuned if tune else {})
         return {setting.name: setting.checked(chosen[setting.name]) for setting in cls.settings}
 
     @classmethod
@@ -77,6 +77,8 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         if not labels.any():
             raise InputError("A model needs at least two different patients.")
         self.settings_ = {setting.name: setting.checked(getattr(self, setting.name)) for setting in self.settings}
+        if self.settings_["ties"] == "auto":
+            self.settings_["ties"] = suitable_ties(outcome)
         self.history_, self.trials_ = {}, []
         self.baseline_ = self._fit(x, outcome, labels, _generator(self.random_state), progress)
         return self

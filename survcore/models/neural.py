@@ -88,7 +88,7 @@ class NetworkEstimator(SurvivalEstimator):
     def _train(self, data: TrainingData, rng: np.random.Generator, progress: Progress | None) -> Baseline:
         settings = self.fixed | self.settings_
         members = settings["n_members"] or (_REFITS_AFTER_SEARCH if self.trials_ else 1)
-        stopping, calibrating = settings["early_stopping"], settings["calibrate"]
+        stopping, calibrating, ties = settings["early_stopping"], settings["calibrate"], settings["ties"]
         if stopping or calibrating:
             repeats = math.ceil(members / settings["n_folds"]) if stopping else 1
             set_aside = _set_aside(data, settings["n_folds"], repeats, rng)
@@ -103,10 +103,10 @@ class NetworkEstimator(SurvivalEstimator):
         centres = log_risks.mean(axis=1)
         # A network that memorises spreads its own patients too far, so the baseline too comes from unseen ones.
         scores = unseen if calibrating else log_risks.mean(axis=0) - centres.mean()
-        self.slope_ = shrinkage_slope(scores, data.outcome) if calibrating else 1.0
+        self.slope_ = shrinkage_slope(scores, data.outcome, ties, len(self.trials_)) if calibrating else 1.0
         self.network_ = trained.network
         self.network_.rescale(centres, self.slope_)
-        return fit_baseline(data.outcome, self.slope_ * scores)
+        return fit_baseline(data.outcome, self.slope_ * scores, ties)
 
     def _member_log_risks(self, x: Floats) -> Floats:
         return _log_risks(self.network_, self.scaler_.apply_to(x))

@@ -37,7 +37,7 @@ class Setting:
             return self._checked_value(value)
         keys = set(value)
         if not self.tunable:
-            raise InputError(f"{self.name} governs the search, so it can't be searched; give one value.")
+            raise InputError(f"{self.name} can't be searched; give one value.")
         if keys == {"choices"} and isinstance(value["choices"], list | tuple) and value["choices"]:
             return {"choices": [self._checked_value(choice) for choice in value["choices"]]}
         if self.kind == "layers" and keys == {"n_layers", "n_neurons"} and _within(value["n_layers"], 0, _MOST_LAYERS):
@@ -94,7 +94,8 @@ def units(name: str, label: str, help: str, high: int) -> Setting:
 TIES = Setting(
     "ties",
     "Tied times",
-    "How events at the same time are counted. Efron's method is more exact where there are many.",
+    "How events at the same time are counted. With auto, Efron's correction is used where times are coarse.",
     "choice",
-    choices=("breslow", "efron"),
+    choices=("auto", "breslow", "efron"),
+    tunable=False,
 )

@@ -1,6 +1,7 @@
 """Breslow's baseline hazard, which turns any model's log-risks into survival curves."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from survcore.arrays import Floats
 from survcore.errors import InputError
 from survcore.stats.kaplan_meier import step_values
 from survcore.stats.outcome import Outcome
-from survcore.stats.partial_likelihood import log_cumsum, run_bounds
+from survcore.stats.partial_likelihood import RiskSets, Ties, log_cumsum
 
 _CELLS_PER_BLOCK = 2**22
 
@@ -60,22 +61,27 @@ class Baseline:
         return asked
 
 
-def fit_baseline(outcome: Outcome, log_risk: Floats) -> Baseline:
-    order = outcome.latest_first()
-    ordered = outcome[order]
-    last = run_bounds(ordered.time)[1]
-    closing, events = np.unique(last[ordered.event], return_counts=True)
-    last_time = float(ordered.time[0])
-    if not len(closing):
+def fit_baseline(outcome: Outcome, log_risk: Floats, ties: Ties = "breslow") -> Baseline:
+    """With Efron's ties, tied events leave the risk set one after another, as they do in the loss."""
+    order, last_time = outcome.latest_first(), float(outcome.time.max())
+    if not outcome.events:
         return Baseline(np.empty(0), np.empty(0), last_time)
-    closing, events = closing[::-1], events[::-1]
-    log_at_risk = log_cumsum(log_risk[order].astype(np.float64))[closing]
-    return Baseline(ordered.time[closing], log_cumsum(-log_at_risk, events.astype(np.float64)), last_time)
+    sets = RiskSets(outcome.time[None, order], outcome.event[None, order], ties)
+    log_hazard = log_cumsum(-sets.log_denominators(log_risk[None, order])[::-1])
+    times, events = np.unique(outcome.time[outcome.event], return_counts=True)
+    return Baseline(times, log_hazard[events.cumsum() - 1], last_time)
 
 
-def breslow(time: ArrayLike, event: ArrayLike, log_risk: ArrayLike) -> Baseline:
+def suitable_ties(outcome: Outcome) -> Ties:
+    """Breslow's method, unless times are so coarse that it would understate the cohort's risk by a percentage point."""
+    plain, corrected = (fit_baseline(outcome, np.zeros(len(outcome)), ties) for ties in get_args(Ties))
+    gap = plain.survival([0], plain.times) - corrected.survival([0], plain.times)
+    return "efron" if gap.max(initial=0) > 0.01 else "breslow"
+
+
+def breslow(time: ArrayLike, event: ArrayLike, log_risk: ArrayLike, ties: Ties = "breslow") -> Baseline:
     """The baseline hazard for any model's log-risks on its training patients."""
     outcome, risks = Outcome.of(time, event), np.asarray(log_risk, dtype=np.float64).reshape(-1)
     if len(risks) != len(outcome) or not len(risks) or not np.isfinite(risks).all():
         raise InputError(f"Each of the {len(outcome)} patients needs one finite log-risk.")
-    return fit_baseline(outcome, risks)
+    return fit_baseline(outcome, risks, ties)

@@ -72,6 +72,10 @@ class RiskSets:
         log_hazard = log_cumsum(-log_totals[:, ::-1], shares.reshape(log_risk.shape)[:, ::-1])[:, ::-1]
         return loss.astype(np.float64, copy=False), np.exp(log_risk + log_hazard) - self._event
 
+    def log_denominators(self, log_risk: Floats) -> Floats:
+        """For each event in turn, the log of the total risk that it stood against."""
+        return self._denominators(log_cumsum(log_risk.astype(np.float64, copy=False)))[0]
+
     def information(self, log_risk: Floats, x: Floats) -> Floats:
         """The loss's second derivative in β, for one cohort with log-risks x·β (of a spread that exp can hold)."""
         risk = np.exp(log_risk - log_risk.max())

@@ -17,6 +17,7 @@ from sksurv.metrics import as_integrated_brier_score_scorer, concordance_index_c
 from survcore import DeepSurv, InputError, PenalizedCox, SurvivalAutoencoder, assess
 from survcore.data.simulated import motion_cohort
 from survcore.models.registry import MODELS
+from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.stats.outcome import Outcome
 from tests.reference import simulate
 
@@ -200,3 +201,11 @@ def test_cox_follows_a_curve():
     )
     assert log_ratio == pytest.approx([1.3, 1.3], abs=0.3)
     assert ((error > 0.04) & (error < 0.2)).all()
+
+
+def test_times_in_whole_years_still_give_the_observed_risk(estimator):
+    x, exact = simulate(1500)
+    outcome = Outcome(np.ceil(exact.time), exact.event)
+    predicted = estimator.fit(x, outcome.to_target()).predict_survival(x, [1, 2]).mean(axis=0)
+    assert predicted == pytest.approx(kaplan_meier(outcome).at([1, 2]), abs=0.03)
+    assert estimator.fit(X, Y).settings_["ties"] == "breslow"

@@ -22,6 +22,11 @@ def test_curve_ends():
         baseline.survival([0], [9])
 
 
+def test_efrons_baseline_lets_tied_events_leave_in_turn():
+    baseline = breslow([1, 1, 2], [1, 1, 0], np.log([2, 1, 1]), ties="efron")
+    assert baseline.cumulative_hazard([0], [1])[0, 0] == pytest.approx(1 / 4 + 1 / 2.5)
+
+
 def test_time_zero_is_kept():
     assert breslow([0, 0, 5, 7], [1, 0, 1, 0], np.zeros(4)).cumulative_hazard([0], [0])[0, 0] == pytest.approx(1 / 4)
 
