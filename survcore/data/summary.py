@@ -83,7 +83,7 @@ def as_groups(column: pd.Series) -> pd.Categorical:
 
 
 def riley_patients(parameters: int, event_share: float, r_squared: float | None = None) -> int:
-    """The fewest patients for a regression model, by Riley et al. (Statistics in Medicine 2019; 38: 1276).
+    """The fewest patients for a regression model, by Riley's criteria as R's pmsampsize has them.
 
     The three criteria are shrinkage of at most 10%, optimism of at most 0.05 in Nagelkerke's R², and the overall risk
     at the mean follow-up to within 0.05. Without a Cox-Snell `r_squared`, 15% of its largest possible value is assumed.

@@ -26,9 +26,9 @@ def test_early_deaths_do_not_shorten_the_median_follow_up():
     assert summary.median_follow_up(Outcome.of([1, 1, 1, 1, 8, 9, 10], [1, 1, 1, 1, 0, 0, 0])) == 9
 
 
-def test_rileys_worked_example():
-    """pmsampsize's survival example: 30 parameters, R² 0.051, a rate of 0.065 and a mean follow-up of 2.07."""
-    assert summary.riley_patients(30, 0.065 * 2.07, r_squared=0.051) == 5143
+def test_riley_agrees_with_pmsampsize():
+    """The R package's figures for 25 parameters, a rate of 0.065 and a mean follow-up of 2.07."""
+    assert [summary.riley_patients(25, 0.065 * 2.07, r_squared) for r_squared in (0.051, 0.065)] == [4286, 3335]
 
 
 def test_groups_for_curves():
