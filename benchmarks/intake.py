@@ -7,32 +7,16 @@ import time
 from argparse import ArgumentParser
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 from loky import ProcessPoolExecutor
 
+from benchmarks.tables import write_cohort
 from survcore.data.cohort import build_cohort
 from survcore.data.encoding import Encoder
 from survcore.data.reading import read_table
 from survcore.data.spec import CohortSpec
 
 SHAPES = ["300x11514", "100000x30", "1000000x30", "1000x50000"]
-
-
-def write_table(path: Path, rows: int, columns: int) -> None:
-    """An ID, the outcome and measurements; a narrow table also has categories, whole numbers and gaps."""
-    rng = np.random.default_rng(0)
-    table = {f"x{place}": rng.normal(5, 2, rows).round(4) for place in range(columns - 3)}
-    if rows > columns:
-        for place in range(3):
-            table[f"x{place}"] = rng.choice(["low", "middle", "high"], rows)
-            table[f"x{place + 3}"] = rng.integers(18, 95, rows)
-            table[f"x{place + 6}"] = pa.array(table[f"x{place + 6}"], mask=rng.random(rows) < 0.1)
-    outcome = {"time": rng.integers(1, 4000, rows), "event": rng.integers(0, 2, rows)}
-    ids = {"patient_id": [f"P{row:07d}" for row in range(rows)]}
-    pyarrow.csv.write_csv(pa.table(ids | outcome | table), path)
 
 
 def timed(work):
@@ -70,7 +54,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for rows, columns in shapes:
-            in_fresh_process(write_table, path, rows, columns)
+            in_fresh_process(write_cohort, path, rows, columns)
             bare = in_fresh_process(bare_read, path)
             read, built, encoded, one_row, peak = in_fresh_process(intake, path)
             print(
