@@ -78,7 +78,7 @@ def clicks(page, titles, times, suffix):
 def one_visit(page, times):
     take_example(page)
     go_to(page, "Train")
-    page.locator(".st-key-live-loss svg").first.wait_for()
+    page.locator(".st-key-live-loss svg.marks").wait_for()
     point, done = timed_click(button(page, "Train"), "$('.mark-line path')", "text().includes('Held-out C-index')")
     times["first live point"].append(point)
     times["cross-validated result"].append(done)
@@ -94,11 +94,15 @@ def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--visits", type=int, default=5)
     visits, times = parser.parse_args().visits, defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
-        with watched_page(browser, server) as page:
-            for _ in range(visits):
-                wait_until_warm(server)
-                one_visit(page, times)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(folder) as server,
+        chromium() as browser,
+        watched_page(browser, server) as page,
+    ):
+        for _ in range(visits):
+            wait_until_warm(server)
+            one_visit(page, times)
     print(f"| seconds, over {visits} visits | first | median | slowest |\n| --- | --- | --- | --- |")
     for name, seconds in times.items():
         print(f"| {name} | {seconds[0]:.2f} | {statistics.median(seconds):.2f} | {max(seconds):.2f} |")

@@ -81,7 +81,7 @@ def _spec(figure: Figure) -> dict[str, Any]:
     }
 
 
-def _moving_chart(figure: Figure, key: str) -> None:
+def _moving_chart(figure: Figure) -> None:
     """In Vega-Lite, as Plotly flickers at each update."""
     layers = [layer.thinned(MOST_POINTS) for layer in (*figure.curves, *figure.points)]
     marks = {
@@ -89,7 +89,7 @@ def _moving_chart(figure: Figure, key: str) -> None:
         "x": np.concatenate([layer.x for layer in layers]),
         "y": np.concatenate([layer.y for layer in layers]),
     }
-    st.vega_lite_chart(pa.table(marks), _spec(figure), height=250, key=key, alt=figure.title)
+    st.vega_lite_chart(pa.table(marks), _spec(figure), height=250, alt=figure.title)
     st.caption(f"{figure.help} {figure.note}")
 
 
@@ -102,7 +102,7 @@ def show_charts(events: list[Event], downloads: bool, expecting: bool) -> None:
     grid = st.grid(2, min_column_width=340, gap="medium")
     for figure in figures:
         key = f"live-{figure.title.lower().replace(' ', '-')}"
-        with grid.container(gap="xsmall"):
-            _moving_chart(figure, key)
+        with grid.container(key=key, gap="xsmall"):
+            _moving_chart(figure)
             if downloads:
                 show_downloads(figure, key)

@@ -17,8 +17,8 @@ _TERMS = {
 
 
 def history_of(events: Iterable[Event]) -> dict[str, list[float]]:
-    """Each term by epoch, in the form of `Result.history`."""
-    epochs = {event.epoch: event.values for event in events if isinstance(event, Epoch)}.values()
+    """Each term by epoch as in `Result.history`, and under "epoch" their numbers, as a long log skips some."""
+    epochs = [event.values | {"epoch": event.epoch} for event in events if isinstance(event, Epoch)]
     terms = dict.fromkeys(term for values in epochs for term in values)
     return {term: [values.get(term, np.nan) for values in epochs] for term in terms}
 
@@ -35,7 +35,7 @@ def history_figures(history: Mapping[str, Sequence[float]]) -> list[Figure]:
     for term, (title, label, help) in _TERMS.items():
         series = {"Training": history.get(term), "Validation": history.get(f"validation_{term}")}
         curves = [
-            Curve(name, np.arange(1.0, len(values) + 1), np.asarray(values, dtype=float), colour=colour)
+            Curve(name, np.array(history.get("epoch", range(1, len(values) + 1))), np.array(values), colour=colour)
             for colour, (name, values) in enumerate(series.items())
             if values is not None
         ]

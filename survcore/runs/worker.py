@@ -16,7 +16,7 @@ from pathlib import Path
 
 from survcore import __version__
 from survcore.parallel import using, warm_up
-from survcore.progress import Event, Progress
+from survcore.progress import Epoch, Event, Progress
 from survcore.runs.failures import keep_values_out_of_logs, known_reason
 from survcore.runs.store import Ending, Run, event_line
 
@@ -45,6 +45,11 @@ def carry_out(run: Run, progress: Progress) -> None:
             run.end(Ending(state="finished", headline=headline(result)))
 
 
+def _worth_logging(event: Event) -> bool:
+    """Pages read the whole log at each redraw, so past the 1,000th only every tenth epoch is kept, and so on."""
+    return not isinstance(event, Epoch) or event.epoch == float(f"{event.epoch:.3g}")
+
+
 def _attempt(run: Run, cancelled: threading.Event) -> Ending:
     try:
         with run.events_file.open("w", encoding="utf-8", buffering=1) as log:
@@ -52,7 +57,8 @@ def _attempt(run: Run, cancelled: threading.Event) -> Ending:
             def progress(event: Event) -> None:
                 if cancelled.is_set():
                     raise _Cancelled
-                log.write(event_line(event))
+                if _worth_logging(event):
+                    log.write(event_line(event))
 
             carry_out(run, progress)
     except _Cancelled:

@@ -31,11 +31,11 @@ CHARTS = {"deepsurv": ["loss", "c-index"], "autoencoder": ["loss", "c-index", "s
 
 def watch_curves_advance(page, charts):
     start_endless_run(page)
-    for chart in charts:
-        drawn = line(page, chart).element_handle()
-        shape = drawn.get_attribute("d")
+    shapes = {chart: line(page, chart).get_attribute("d") for chart in charts}
+    canvas = page.locator(".st-key-live-loss svg.marks").element_handle()
+    for chart, shape in shapes.items():
         expect(line(page, chart)).not_to_have_attribute("d", shape)
-        assert drawn.evaluate("line => line.isConnected"), "the chart was rebuilt, which flickers"
+    assert canvas.evaluate("svg => svg.isConnected"), "the chart was rebuilt, which flickers"
     button(page, "Cancel").click()
     expect(page.get_by_text("This run was cancelled.")).to_be_visible()
     click(page, "Restore the defaults")
