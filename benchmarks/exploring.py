@@ -28,7 +28,7 @@ def views(page):
     box.fill("7")
     started = time.perf_counter()
     box.press("Enter")
-    page.wait_for_function(r"/With \S+ = 7\b/.test(document.querySelector('.st-key-what-if')?.textContent)")
+    page.wait_for_function(r"/With \S+ = 7\D/.test(document.querySelector('.st-key-what-if')?.textContent)")
     yield "What if, redrawn", time.perf_counter() - started
     if has_form:
         choose(page, "Where the values come from", "Pick from the cohort")

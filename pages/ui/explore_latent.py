@@ -54,7 +54,7 @@ def show_latent_space(subject: Subject) -> None:
                 show_figure(selection_figure(outcome, patients.labels.isin(selected), model.spec.time_label), "chosen")
             else:
                 st.info(
-                    "Select points on the map, with its box or lasso tool, to see how those patients fared.",
+                    "Drag a box over some points on the map to see how those patients fared.",
                     icon=":material/select:",
                 )
     with grid.container():

@@ -19,6 +19,8 @@ from survcore.models.fitted import FittedModel
 from survcore.runs.result import Result
 
 MOST_LISTED = 1000
+# Narrow enough for Streamlit to drop the − and + buttons, which would hide the digits in a small cell.
+NUMBER_WIDTH = 118
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +76,8 @@ def value_input(ws: Workspace, column: Column, label: str, key: str, default: ob
         help = "Clear the box if it is not known: the model then takes the commonest level."
         level: str | None = ask(st.selectbox, options=column.levels, index=None, help=help)
         return level
-    span = column.high - column.low
-    step = max(float(f"{span / 50:.0e}") or 1.0, float(all(end.is_integer() for end in (column.low, column.high))))
     help = f"From {value_text(column.low)} to {value_text(column.high)} in training. Empty it if it is not known."
-    number: float | None = ask(st.number_input, value=None, step=step, format="%g", help=help)
+    number: float | None = ask(st.number_input, value=None, step=1.0, format="%g", help=help, width=NUMBER_WIDTH)
     return number
 
 

@@ -54,12 +54,17 @@ def _set_up(ws: Workspace, cohort: Cohort, busy: bool) -> None:
         options=list(axes),
         format_func=lambda name: MODELS[name].title,
         horizontal=True,
-        help="Its other settings, the validation and the seed are those of the Train page.",
+        help="Its other settings, the kind of validation and the seed are those of the Train page.",
     )
     plan = sweep_plan(plan if model == plan.model else plan.but(model=model, settings={}))
     (rows, row_values), (columns, column_values) = (
         _axis(ws, model, label, default) for label, default in zip(("Down", "Across"), axes[model], strict=True)
     )
+    if plan.validation.resolved(cohort).scheme == "cv":
+        help = "Three take half as long as five, and are enough to compare cells, which all share them."
+        limits = {"min_value": 2, "max_value": 20, "width": 140}
+        folds = ws.widget(st.number_input, "Folds", key="sweep.folds", default=3, help=help, **limits)
+        plan = plan.but(validation={"scheme": "cv", "folds": folds})
     if st.button("Start the sweep", type="primary", icon=":material/play_arrow:", disabled=busy) and not busy:
         sweep = Sweep(rows=rows, row_values=row_values, columns=columns, column_values=column_values)
         cell_plans(plan, sweep)  # A bad range is refused here, and not after a wait in the queue.
@@ -73,7 +78,12 @@ def _moving_map(figure: Figure) -> None:
         {"field": axis.label, "type": "ordinal", "scale": {"domain": list(axis.categories)}, "axis": {"labelAngle": 0}}
         for axis in (figure.x, figure.y)
     )
-    colour = {"field": "value", "type": "quantitative", "scale": {"scheme": "viridis"}, "title": None}
+    colour = {
+        "field": "value",
+        "type": "quantitative",
+        "scale": {"scheme": "viridis"},
+        "legend": {"title": None, "format": ".3f"},
+    }
     spec: dict[str, Any] = {
         "mark": {"type": "rect", "tooltip": True},
         "encoding": {"x": x, "y": y, "color": colour},

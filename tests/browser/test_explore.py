@@ -134,8 +134,6 @@ def test_drivers_latent_space_and_treatment(page, open_run):
     choose(page, "Colour by", "menostat")
     assert set(table(page, "CSV", "latent")["series"]) == {"Pre", "Post"}
     chart = page.locator(".st-key-latent")
-    chart.hover()
-    chart.locator('[data-title="Box Select"]').click()
     box = chart.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + 3, box["y"] + 40)
     page.mouse.down()
@@ -184,21 +182,20 @@ def slider(page, name):
     return float(page.get_by_role("slider", name=name).input_value())
 
 
-def test_a_sweep_fills_in_and_a_cell_sets_the_sliders(page, open_run):
+def test_a_sweep_fills_in_live_and_a_cell_sets_the_sliders(page, open_run):
     open_run("coder", "research")
-    for place, (low, high) in enumerate([(0.1, 0.45), (0.01, 0.02)]):
-        for label, value in (("From", low), ("To", high), ("Steps", 3)):
-            box = page.get_by_label(label, exact=True).nth(place)
-            box.fill(str(value))
-            box.press("Enter")
-            idle(page)
+    # So large that it is still running when it is cancelled.
+    for label, place, value in [("From", 0, 0.45), ("From", 1, 0.001), ("Steps", 0, 12), ("Steps", 1, 12)]:
+        box = page.get_by_label(label, exact=True).nth(place)
+        box.fill(str(value))
+        box.press("Enter")
+        idle(page)
     button(page, "Start the sweep").click()
-    expect(page.locator('[class*="st-key-filling"]')).to_be_visible()
+    expect(page.locator(".mark-rect.role-mark path").first).to_be_visible()
+    button(page, "Cancel").click()
     expect(page.get_by_text("is not a held-out result")).to_be_visible()
     idle(page)
-    cells = page.locator('[class*="st-key-sweep-"] .textpoint')
-    expect(cells).to_have_count(9)
-    cells.nth(6).click(force=True)
-    expect(page.get_by_text("now has dropout 0.45 and learning rate 0.01.")).to_be_visible()
+    page.locator('[class*="st-key-sweep-"] .textpoint').first.click(force=True)
+    expect(page.get_by_text("now has dropout 0.45 and learning rate 0.001.")).to_be_visible()
     go_to(page, "Train")
     assert slider(page, "Dropout") == 0.45
