@@ -55,8 +55,7 @@ def _keep_house() -> None:
     from pages.ui.cache import cache_of
 
     while True:
-        with suppress(OSError):
-            jobs().resume_interrupted()
+        jobs().resume_interrupted()
         for store in Store.all():
             cache_of(store.folder).clear_if_idle()
             with suppress(OSError):

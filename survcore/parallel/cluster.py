@@ -22,7 +22,7 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise InputError('A cluster needs Dask. Install it with: pip install "survcore[cluster]"') from error
     try:
-        client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f"No Dask scheduler answered at {address}. Start one with `dask scheduler`, and give the address that it "

@@ -15,6 +15,7 @@ from typing import Any
 
 import cloudpickle
 import loky
+import psutil
 from loky.backend.process import LokyProcess
 
 from survcore.parallel.batch import Batch, Task, perform
@@ -22,6 +23,8 @@ from survcore.parallel.threads import ONE_THREAD
 
 # A helper needs several times the shared data to work in, so large data gets few helpers, or none.
 COPIED_BYTES = 256 * 2**20
+# What a helper takes once it has imported torch.
+HELPER_BYTES = 400 * 2**20
 
 
 @cache
@@ -41,7 +44,8 @@ def _answer(connection: Connection, lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     state: dict[str, Any] = {}
-    with suppress(EOFError, OSError):
+    # Whatever ends a helper, the caller takes its task over, and meets the error itself.
+    with suppress(Exception):
         while True:
             connection.send_bytes(_reply(connection.recv_bytes(), state))
 
@@ -67,8 +71,9 @@ def _perform(state: dict[str, Any], item: Any, checkpoint: Any) -> Any:
     return perform(state["task"], state["shared"], item, checkpoint)
 
 
-def _prepare(state: dict[str, Any], prepare: Callable[[], object]) -> None:
-    perform(lambda *_: prepare(), None, None, None)
+def _prepare(state: dict[str, Any], prepare: Callable[[], object] | None) -> None:
+    if prepare:
+        prepare()
 
 
 class _HelperLost(Exception):
@@ -94,7 +99,6 @@ class _Helper:
         their_end.close()
         their_lifeline.close()
         self.working_on: Batch | None = None
-        self.started = threading.Event()
         threading.Thread(target=self._feed, args=(prepare,), daemon=True).start()
 
     def _ask(self, request: bytes) -> Any:
@@ -110,8 +114,7 @@ class _Helper:
 
     def _feed(self, prepare: Callable[[], object] | None) -> None:
         try:
-            self._ask(_request(_prepare, prepare) if prepare else _request(dict.clear))
-            self.started.set()
+            self._ask(_request(_prepare, prepare))
             while True:
                 self._serve(_next_offer())
                 self._ask(_request(dict.clear))
@@ -149,7 +152,6 @@ class _Helper:
             if self in _helpers:
                 _helpers.remove(self)
                 self.process.terminate()
-        self.started.set()
 
 
 _helpers: list[_Helper] = []
@@ -169,10 +171,11 @@ def _next_offer() -> _Offer:
         return offer
 
 
-def _hire(count: int, prepare: Callable[[], object] | None = None) -> list[_Helper]:
+def _hire(count: int, prepare: Callable[[], object] | None = None) -> None:
     with _changed:
-        _helpers.extend([_Helper(prepare) for _ in range(count - len(_helpers))])
-        return list(_helpers)
+        if count > len(_helpers):
+            affordable = psutil.virtual_memory().available // (2 * HELPER_BYTES)
+            _helpers.extend([_Helper(prepare) for _ in range(min(count - len(_helpers), affordable))])
 
 
 def helpers_for(workers: int | None) -> int:
@@ -182,11 +185,9 @@ def helpers_for(workers: int | None) -> int:
     return (workers or (1 if multiprocessing.parent_process() else cores())) - 1
 
 
-def warm_up(prepare: Callable[[], object] | None = None, workers: int | None = None, wait: bool = False) -> None:
+def warm_up(prepare: Callable[[], object] | None = None, workers: int | None = None) -> None:
     """Start the helpers ahead of need; each new one first calls `prepare`, to import what tasks will use."""
-    for helper in _hire(helpers_for(workers), prepare):
-        if wait:
-            helper.started.wait()
+    _hire(helpers_for(workers), prepare)
 
 
 def _size(shared: Any) -> int:

@@ -13,6 +13,7 @@ from typing import Literal
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
+from survcore.errors import InputError
 from survcore.parallel import cores
 from survcore.parallel.threads import ONE_THREAD
 from survcore.runs.failures import known_reason
@@ -91,6 +92,7 @@ class Jobs:
 
     def submit(self, run: Run) -> None:
         """Queue a new, interrupted, failed or cancelled run, unless this or another server has it in hand."""
+        run.record()  # One of a newer format must be left as it is.
         with self._changed:
             claim = FileLock(run.folder / "claim", thread_local=False, mode=0o600)
             try:
@@ -109,7 +111,8 @@ class Jobs:
     def resume_interrupted(self) -> None:
         for run in sorted((run for store in Store.all() for run in store.runs()), key=lambda run: run.id):
             if self.status(run).active:
-                self.submit(run)
+                with suppress(InputError, OSError):
+                    self.submit(run)
 
     def status(self, run: Run) -> Status:
         with self._changed:

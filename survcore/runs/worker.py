@@ -21,6 +21,8 @@ from survcore.runs.failures import keep_values_out_of_logs, known_reason
 from survcore.runs.store import Ending, Run, event_line
 
 CANCEL = "cancel"
+# Enough for a final model and five folds at once. A search starts more when it needs them.
+_WARM_PROCESSES = 6
 Order = tuple[Run, threading.Event]
 
 
@@ -109,7 +111,7 @@ def main(workers: int) -> None:
     threading.Thread(target=_listen, args=(orders,), daemon=True).start()
     rehearse()
     while True:
-        warm_up(rehearse, workers)
+        warm_up(rehearse, min(workers, _WARM_PROCESSES))
         order = orders.get()
         with using(workers=workers):
             answers.write(_attempt(*order).model_dump_json() + "\n")

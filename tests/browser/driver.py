@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.waiting import PATIENCE_SECONDS, free_port, wait_until
 
+LOOPBACK = ("127.0.0.1", "localhost")
 PATIENCE = 1000 * PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE)
 
@@ -79,7 +80,7 @@ def watched_page(browser, server, **options):
 
     def note_request(request):
         address = urlsplit(request.url)
-        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1" and page.url.startswith(server.url):
+        if address.scheme in ("http", "https") and address.hostname not in LOOPBACK and page.url.startswith(server.url):
             foreign.append(request.url)
 
     with browser.new_context(
@@ -90,7 +91,7 @@ def watched_page(browser, server, **options):
         context.on("console", lambda note: "Content Security Policy" in note.text and foreign.append(note.text))
         page = context.new_page()
         yield page
-    assert not foreign
+    assert not foreign, foreign
     assert "Traceback" not in (log := server.log.read_text()[logged:]), log
 
 

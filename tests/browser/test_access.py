@@ -1,8 +1,6 @@
 import re
-from operator import attrgetter
 
 import pytest
-from authlib.oauth2 import OAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
@@ -16,9 +14,10 @@ from tests.browser.driver import (
     fetch,
     go_to,
     idle,
+    press_train,
+    take_example,
     take_upload,
     train,
-    train_example,
     visit,
     watched_page,
 )
@@ -45,9 +44,13 @@ allowed_users = ["ann@ward.example", "*@lab.example"]
 """
 
 
-def test_no_page_asks_another_machine_for_anything(page):
-    """The `page` fixture does the checking."""
-    train_example(page, "Lung")
+def test_four_clicks_lead_to_a_survival_curve_and_no_page_asks_another_machine_for_anything(page):
+    """The `page` fixture watches the requests."""
+    take_example(page, "Lung")
+    click(page, "Continue to training")
+    press_train(page)
+    click(page, "See the results")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("at risk", ignore_case=True)
     for title in TITLES.values():
         go_to(page, title)
         expect(page.locator("h1")).to_be_visible()
@@ -73,11 +76,7 @@ def test_another_sites_page_cannot_open_the_web_socket(server):
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("shared"), free_port()
-    with pytest.MonkeyPatch.context() as patch, run_server_in_thread(user_claims=USERS) as provider:
-        # The mock's last release for Python 3.11 reads these where Authlib had them before 1.10.
-        for name in ("redirect_uri", "scope", "data"):
-            if not hasattr(OAuth2Request, name):
-                patch.setattr(OAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+    with run_server_in_thread(user_claims=USERS) as provider:
         (folder / ".streamlit").mkdir()
         (folder / ".streamlit/secrets.toml").write_text(SECRETS.format(port=port, provider=provider.server_port))
         with Server(folder, "--hostname", "ward.example", port=port) as server:
@@ -128,6 +127,7 @@ def test_each_user_sees_only_their_own_work(browser, shared_server, tmp_path):
             expect(bob.get_by_text(next_step)).to_be_visible()
             assert "anns" not in bob.locator("body").inner_text()
 
-        click(ann, "Sign out")
+        button(ann, "Sign out").click()
+        ann.wait_for_url("**/end_session*")
         visit(ann, "runs")
         expect(ann.locator("h1")).to_have_text("Sign in")

@@ -61,7 +61,9 @@ def test_a_csv_becomes_a_model_that_predicts_as_python_and_the_command_do(page, 
     model_file = tmp_path / "downloaded.survcore"
     model_file.write_bytes(download(page, button(page, "Model")).read_bytes())
 
-    plan = survcore.Plan(cohort=survcore.CohortSpec(time="time", event="event"), model=model)
+    plan = survcore.Plan(
+        cohort=survcore.CohortSpec(time="time", event="event"), model=model, validation={"scheme": "none"}
+    )
     risks = survcore.run(patients, plan).model.predict(patients)
     for path in (model_file, tmp_path / "model.survcore"):
         np.testing.assert_array_equal(survcore.load_model(path).predict(patients), risks)

@@ -21,14 +21,6 @@ def newest_run(server):
     return Store(server.home / "users" / "local").runs()[0]
 
 
-def test_four_clicks_lead_from_the_start_to_a_survival_curve(page):
-    take_example(page)
-    click(page, "Continue to training")
-    press_train(page)
-    click(page, "See the results")
-    expect(page.locator(".js-plotly-plot").first).to_contain_text("at risk", ignore_case=True)
-
-
 def test_a_slider_a_page_change_or_a_reload_loses_nothing_and_other_tabs_stay_apart(page, server):
     take_example(page, "Lung")
     go_to(page, "Train")

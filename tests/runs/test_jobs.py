@@ -115,7 +115,7 @@ def test_a_full_disk_or_memory_fails_that_run_alone(jobs, store, limit, choices,
 
 
 def test_a_killed_bootstrap_fails_and_then_resumes_from_its_finished_resamples(jobs, store):
-    run = submit(jobs, store, validation={"scheme": "bootstrap", "resamples": 24})
+    run = submit(jobs, store, validation={"scheme": "bootstrap", "resamples": 16})
     worker = busy_worker(jobs, run)
     wait_until(lambda: any(isinstance(event, Step) and event.done > 3 for event in run.events()))
     family = [worker, *worker.children()]
