@@ -46,16 +46,18 @@ def show_outlook(model: FittedModel, patient: pd.DataFrame, horizon: float) -> N
     side_by_side(outlook_figures(model, patient, horizon), "outlook")
 
 
-@st.fragment
 def show_what_if(ws: Workspace, model: FittedModel, key: str, patient: pd.DataFrame, horizon: float) -> None:
-    grid, names = st.grid(3, min_column_width=180), model.encoder.inputs.tolist()
-    with grid.container():
-        help = "Every other value stays as it is."
-        name = ws.widget(st.selectbox, "Change", key=f"{key}.change", default=names[0], options=names, help=help)
-    with grid.container():
+    names, help = model.encoder.inputs.tolist(), "Every other value stays as it is."
+    name = ws.widget(st.selectbox, "Change", key=f"{key}.change", default=names[0], options=names, help=help, width=280)
+
+    @st.fragment  # A new value redraws this alone, without the form or a menu of thousands of columns.
+    def show_change() -> None:
         value_key, start = f"{key}.change.{short_digest(name)}", another_value(model, patient, name)
-        value = value_input(ws, column_of(model, name), "To", value_key, start)
-    show_figure(what_if_figure(model, patient, {name: value}, horizon), "what-if")
+        with st.container(width=280):
+            value = value_input(ws, column_of(model, name), "To", value_key, start)
+        show_figure(what_if_figure(model, patient, {name: value}, horizon), "what-if")
+
+    show_change()
 
 
 def show_why(model: FittedModel, patient: pd.DataFrame) -> None:
