@@ -47,7 +47,9 @@ def describe(ws: Workspace, run: Run, record: Record) -> None:
     started = record.created.astimezone(timezone(-timedelta(minutes=st.context.timezone_offset or 0)))
     opened = " :violet-badge[open in this tab]" if run.id == ws.run_id else ""
     st.markdown(f"**{literal(record.name)}** :{COLOURS[status.state]}-badge[{status.state}]{opened}")
-    st.caption(f"{started:%d %b %Y, %H:%M} · {record.patients:,} patients, {record.events:,} events. {status.headline}")
+    st.caption(
+        f"{started:%d %b %Y, %H:%M} · {record.patients:,} patients, {record.events:,} events  \n{status.headline}"
+    )
 
 
 def show_run(ws: Workspace, run: Run) -> None:

@@ -16,18 +16,21 @@ from survcore.runs.history import history_figures, history_of, trials_figure, tr
 # Seconds between looks at a run, by its state.
 PACE = {"running": 0.25, "queued": 1.0}
 MOST_POINTS = 300
+# Of the time that a tuned model takes, before its last fit.
+SEARCH_SHARE = 0.9
 
 
 def _progress(events: list[Event]) -> tuple[float, str]:
     """The share done, and words for it. Within a step, the latest epoch or trial counts as part of one."""
     step = next((event for event in reversed(events) if isinstance(event, Step)), Step("Starting", 0, 1))
     part, words = 0.0, f"{step.label}: {step.done} of {step.total} parts done" if step.done else f"{step.label}…"
+    tried = len(trials_of(events))
     match events[-1] if events else None:
         case Epoch(epoch, total):
-            part, words = epoch / total, f"{step.label}: epoch {epoch}"
+            before = SEARCH_SHARE if tried else 0
+            part, words = before + (1 - before) * epoch / total, f"{step.label}: epoch {epoch}"
         case Trial(total=total):
-            tried = len(trials_of(events))
-            part = tried / total
+            part = SEARCH_SHARE * tried / total
             words = f"Searching: trial {tried} of {total}" if tried < total else "Searching: the best trials train on"
         case Cell():
             words = f"{sum(isinstance(event, Cell) for event in events)} settings compared"
@@ -90,7 +93,7 @@ def _moving_chart(figure: Figure) -> None:
         "y": np.concatenate([layer.y for layer in layers]),
     }
     st.vega_lite_chart(pa.table(marks), _spec(figure), height=250, alt=figure.title)
-    st.caption(f"{figure.help} {figure.note}")
+    st.caption(f"{figure.help} {figure.note}" if len(marks["x"]) else "This fills in as the network learns.")
 
 
 def show_charts(events: list[Event], downloads: bool, expecting: bool) -> None:

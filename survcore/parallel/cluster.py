@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import Any
 
 import cloudpickle
@@ -13,6 +14,7 @@ from survcore.errors import InputError
 from survcore.parallel.batch import Batch, Task, perform
 
 PATIENCE_SECONDS = 20
+_calls = count()
 
 
 @contextmanager
@@ -55,14 +57,16 @@ def _collect(batch: Batch, index: int, future: Any) -> None:
 
 def submit(batch: Batch, task: Task, shared: Any, client: Any) -> Callable[[], None]:
     """Send every waiting task, and return the function that drops them and the data from the cluster."""
+    # The newest call goes first: the caller is waiting for it, and a search has more rounds to come.
+    options = {"pure": False, "priority": next(_calls)}
     # Submitted, not scattered: the scheduler then keeps the data, and can replace any lost worker's copy.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        data = client.submit(pickle.loads, cloudpickle.dumps((task, shared)), pure=False)
+        data = client.submit(pickle.loads, cloudpickle.dumps((task, shared)), **options)
     futures = [data]
     for index in iter(batch.claim, None):
         # Pickled here, as Dask would look inside lists and tuples for tasks of its own.
-        futures.append(client.submit(_perform, data, cloudpickle.dumps(batch.items[index]), pure=False))
+        futures.append(client.submit(_perform, data, cloudpickle.dumps(batch.items[index]), **options))
         futures[-1].add_done_callback(partial(_collect, batch, index))
 
     def release() -> None:
