@@ -22,7 +22,7 @@ from tests.browser.driver import (
 from tests.waiting import wait_until
 
 # Timed inside the browser, from the click to the first frame in which each condition holds.
-STOPWATCH = """(control, conditions) => new Promise(resolve => {
+STOPWATCH = """(control, conditions) => new Promise((resolve, reject) => {
     const $ = selector => document.querySelector(selector), text = () => $('[data-testid=stMain]').textContent;
     const settled = () => !$('[data-stale=true]') && $('.stApp').dataset.testScriptState === 'notRunning';
     const checks = conditions.map(condition => eval(`() => ${condition}`)), seconds = [], start = performance.now();
@@ -30,6 +30,7 @@ STOPWATCH = """(control, conditions) => new Promise(resolve => {
         while (checks.length && checks[0]()) seconds.push(checks.shift() && (performance.now() - start) / 1000);
         checks.length ? requestAnimationFrame(look) : resolve(seconds);
     };
+    setTimeout(() => reject(new Error(`never true: ${conditions}`)), 90000);
     control.click();
     requestAnimationFrame(look);
 })"""

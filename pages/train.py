@@ -89,8 +89,8 @@ def training(ws: Workspace, cohort: Cohort, plan: Plan | None, state: str | None
     with st.container(horizontal=True, vertical_alignment="center"):
         blocked = state in PACE or plan is None
         pressed = st.button("Train", type=LOOKS[not up_to_date], icon=":material/play_arrow:", disabled=blocked)
-        if pressed and plan and not blocked:
-            ws.start(cohort, plan)
+        if pressed and not blocked:
+            ws.start(cohort, chosen_plan(ws, cohort))  # Read afresh: the same click may have ended an edit.
             st.rerun()
         if finished:
             looks, key = LOOKS[bool(up_to_date)], f"results-{finished.id}"

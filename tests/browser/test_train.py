@@ -55,7 +55,7 @@ def test_a_search_shows_each_trial_and_takes_the_advanced_settings(page, server)
     idle(page)
     choose(page, "Validation", "One held-out set")
     fill(page, "Trials", 4)
-    fill(page, "Epochs", 20)
+    page.get_by_label("Epochs", exact=True).fill("20")  # Left without Enter.
     press_train(page)
     expect(page.locator(".st-key-live-trials .mark-symbol.role-mark path")).to_have_count(4)
     plan = newest_run(server).plan()
