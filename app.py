@@ -27,13 +27,15 @@ PAGES = {
 
 
 def dashboard() -> None:
+    # Set before the pages, whose icons the browser would otherwise fetch from Google for the tab.
+    st.set_page_config(page_icon=IMAGES / "icon.svg", layout="wide", initial_sidebar_state=200)
     st.logo(IMAGES / "logo.svg", icon_image=IMAGES / "icon.svg", size="large")
     sections = {
         section: [st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon in pages]
         for section, pages in PAGES.items()
     }
     page = st.navigation(sections, expanded=True)
-    st.set_page_config(f"{page.title} · survcore", IMAGES / "icon.svg", layout="wide", initial_sidebar_state=200)
+    st.set_page_config(f"{page.title} · survcore")
     with st.spinner("Starting…"):
         import_libraries()
     page.run()
