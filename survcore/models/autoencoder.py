@@ -35,12 +35,12 @@ class AutoencoderNetwork(Network):
 
     def initialise(self, rng: np.random.Generator) -> None:
         # With many columns and few patients, a random start on the risk path is noise that training never removes.
-        # Positive biases start every unit alive and the encoder linear; the decoder, with further to go, starts large.
+        # Positive biases start every unit alive and the encoder linear; the decoder's large first layer speeds it up.
         self.hidden.initialise(rng, gain=0.05, bias=1.0)
         self.code.initialise(rng, bias=1.0)
         self.risk.initialise(rng, gain=0.05)
         self.widen.initialise(rng, gain=3.0)
-        self.rebuild.initialise(rng)
+        self.rebuild.initialise(rng, gain=0.1)
 
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)

@@ -73,6 +73,7 @@ class Dense(nn.Module):
         self.weight = nn.Parameter(torch.empty(members, outputs, inputs, dtype=torch.float32))
         self.bias = nn.Parameter(torch.empty(members, outputs, 1, dtype=torch.float32))
         self.activation, self.drops = activation, drops
+        self.gradient_factors: tuple[Tensor, ...] = ()
 
     def initialise(self, rng: np.random.Generator, gain: float = 1.0, bias: float | None = None) -> None:
         """As `torch.nn.Linear` does, but from our generator; `gain` scales the weights, and `bias` is fixed."""
@@ -97,7 +98,14 @@ class Dense(nn.Module):
         if self.activation:
             gradient = ACTIVATIONS[self.activation].slope(gradient, trace.before, trace.after)
         weight = self.weight
-        torch.bmm(gradient, trace.inputs.mT, out=weight.grad)
+        if weight.grad is None:
+            # Too wide to keep a gradient: the optimiser multiplies these out, tile by tile.
+            self.gradient_factors = gradient, trace.inputs.mT.contiguous()
+        elif weight.shape[2] < min(16, weight.shape[1]):
+            # The same product, but BLAS takes half the time with the short side first.
+            weight.grad.copy_(torch.bmm(trace.inputs, gradient.mT).mT)
+        else:
+            torch.bmm(gradient, trace.inputs.mT, out=weight.grad)
         torch.sum(gradient, dim=2, keepdim=True, out=self.bias.grad)
         if not onward:
             return gradient

@@ -185,9 +185,11 @@ def _width(network: Network) -> int:
 
 @torch.no_grad()
 def _log_risks(network: Network, scaled: Floats) -> Floats:
+    log_risks = np.empty((network.members, len(scaled)))
     blocks = row_blocks(scaled, _width(network))
-    parts = [network.log_risks(network.stacked(torch.from_numpy(block))).numpy() for block in blocks]
-    return np.concatenate(parts, axis=1, dtype=np.float64)
+    for block, target in zip(blocks, np.array_split(log_risks, len(blocks), axis=1), strict=True):
+        target[:] = network.log_risks(network.stacked(torch.from_numpy(block))).numpy()
+    return log_risks
 
 
 def _workers(n_jobs: int | None) -> int | None:

@@ -1,72 +1,90 @@
-"""One fused update of all the weights of a stack."""
+"""Fused updates of all the weights of a stack."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
+
+from survcore.models.layers import Dense
 
 OPTIMIZERS = ("sgd", "adam", "adamw")
 _FASTEST_RATE = 0.025
 _LEAST_MOMENTUM = 0.5
+TILE_WEIGHTS = 2**19
+
+
+class _Part(NamedTuple):
+    """Weights that are updated in one operation, with the optimiser's memory of them."""
+
+    weights: Tensor
+    gradient: Tensor
+    mean: Tensor
+    square: Tensor
+    steps: Tensor
+
+    @classmethod
+    def of(cls, weights: Tensor, gradient: Tensor) -> "_Part":
+        return cls(weights, gradient, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
 
 
 class FlatOptimizer:
-    """Moves a module's weights and gradients into one vector each, so that a step or a snapshot is one operation.
+    """Moves a module's weights into one vector, so that a step or a snapshot is one operation.
 
-    It calls torch's functional optimisers: the classes import the compiler, which takes longer than a whole fit.
+    A very wide layer is bound by memory traffic instead. Its gradient is made and used one tile at a time, in the cache.
+    Torch's functional optimisers do the arithmetic: the classes import the compiler, which takes longer than a fit.
     """
 
     def __init__(self, module: nn.Module, settings: Mapping[str, Any]) -> None:
-        self._parameters = list(module.parameters())
-        self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
-        self._gradient = torch.zeros_like(self.weights)
-        sizes = [parameter.numel() for parameter in self._parameters]
-        parts = zip(self._parameters, torch.split(self.weights, sizes), torch.split(self._gradient, sizes), strict=True)
-        for parameter, weights, gradient in parts:
-            parameter.data, parameter.grad = weights.view_as(parameter), gradient.view_as(parameter)
-        self._mean, self._square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
-        self._steps = self.weights.new_zeros(())
         self._settings = settings
+        wide = [each for each in module.modules() if isinstance(each, Dense) and each.weight[0].numel() > TILE_WEIGHTS]
+        small = [each for each in module.parameters() if not any(each is layer.weight for layer in wide)]
+        self._parameters = small + [layer.weight for layer in wide]
+        self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
+        nn.utils.vector_to_parameters(self.weights, self._parameters)
+        sizes = [parameter.numel() for parameter in small]
+        self._small = _Part.of(self.weights[: sum(sizes)], self.weights.new_zeros(sum(sizes)))
+        for parameter, gradient in zip(small, torch.split(self._small.gradient, sizes), strict=True):
+            parameter.grad = gradient.view_as(parameter)
+        self._tiles = []
+        for layer in wide:
+            members, outputs, inputs = layer.weight.shape
+            height = max(1, TILE_WEIGHTS // inputs)
+            scratch = self.weights.new_empty(height, inputs)
+            for member in range(members):
+                for rows in (slice(start, start + height) for start in range(0, outputs, height)):
+                    weights = layer.weight.data[member, rows]
+                    self._tiles.append((layer, member, rows, _Part.of(weights, scratch[: len(weights)])))
 
     def step(self, epoch: int) -> None:
         """`epoch` counts from 0."""
         settings = self._settings
-        slowing = 1 + settings["decay"] * epoch if settings["scheduler"] == "inverse_time" else 1
-        state = [self.weights], [self._gradient], [self._mean]
-        shared = {"lr": settings["learning_rate"] / slowing, "weight_decay": settings["weight_decay"]}
-        if settings["optimizer"] == "sgd":
-            sgd(
-                *state,
-                foreach=False,
-                momentum=settings["momentum"],
-                dampening=0,
-                nesterov=False,
-                maximize=False,
-                **shared,
-            )
-            return
-        adam(
-            *state,
-            exp_avg_sqs=[self._square],
-            max_exp_avg_sqs=[],
-            state_steps=[self._steps],
-            fused=True,
-            decoupled_weight_decay=settings["optimizer"] == "adamw",
-            amsgrad=False,
-            beta1=settings["momentum"],
-            beta2=0.999,
-            eps=1e-8,
-            maximize=False,
-            **shared,
-        )
+        rate = settings["learning_rate"] / (1 + settings["decay"] * epoch * (settings["scheduler"] == "inverse_time"))
+        self._update(self._small, rate)
+        for layer, member, rows, tile in self._tiles:
+            gradient, inputs = layer.gradient_factors
+            torch.mm(gradient[member, rows], inputs[member], out=tile.gradient)
+            self._update(tile, rate)
+
+    def _update(self, part: _Part, rate: float) -> None:
+        rule, momentum = self._settings["optimizer"], self._settings["momentum"]
+        shared = {"lr": rate, "weight_decay": self._settings["weight_decay"], "maximize": False}
+        if rule == "sgd":
+            shared |= {"foreach": False, "dampening": 0, "nesterov": False}
+            sgd([part.weights], [part.gradient], [part.mean], momentum=momentum, **shared)
+        else:
+            shared |= {"fused": True, "decoupled_weight_decay": rule == "adamw", "amsgrad": False, "eps": 1e-8}
+            memory = [part.mean], [part.square], list[Tensor](), [part.steps]
+            adam([part.weights], [part.gradient], *memory, beta1=momentum, beta2=0.999, **shared)
 
     def release(self) -> None:
-        """Give each parameter its own memory again."""
+        """Give each parameter its own memory again, and let the layers forget the last batch."""
         for parameter in self._parameters:
             parameter.data, parameter.grad = parameter.data.clone(), None
+        for layer, *_ in self._tiles:
+            layer.gradient_factors = ()
 
 
 def hastened(settings: dict[str, Any], epochs: int) -> dict[str, Any]:

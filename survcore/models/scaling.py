@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from survcore.arrays import Floats
 
-_CELLS_PER_BLOCK = 2**21
+_CELLS_PER_BLOCK = 2**19
 _SOFT_LIMIT = 3.0
 _MOST_QUANTILE_ROWS = 100_000
 

@@ -22,7 +22,7 @@ from survcore.parallel.batch import Batch, Task, perform
 from survcore.parallel.threads import ONE_THREAD
 
 # A helper needs several times the shared data to work in, so large data gets few helpers, or none.
-COPIED_BYTES = 256 * 2**20
+COPIED_BYTES = 128 * 2**20
 # What a helper takes once it has imported torch.
 HELPER_BYTES = 400 * 2**20
 

@@ -27,7 +27,8 @@ def data():
 
 
 def stack(model, **changes):
-    settings = model.fixed | model.preset() | {"dropout": 0, "batch_size": None, "early_stopping": False} | changes
+    settings = model.fixed | model.preset() | {"dropout": 0, "batch_size": None, "early_stopping": False}
+    settings |= {"ties": "breslow"} | changes
     network = model.architecture(len(MEMBERS), 4, settings)
     network.initialise(np.random.default_rng(0))
     return network, settings
@@ -96,7 +97,9 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
 @pytest.mark.parametrize(
     ("model", "optimizer"), [(DeepSurv, "sgd"), (DeepSurv, "adam"), (DeepSurv, "adamw"), (SurvivalAutoencoder, "adamw")]
 )
-def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer):
+@pytest.mark.parametrize("tile", [2**19, 100])
+def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, tile, monkeypatch):
+    monkeypatch.setattr("survcore.models.optimizer.TILE_WEIGHTS", tile)
     changes = {"optimizer": optimizer, "momentum": 0.85, "decay": 0.2, "scheduler": "inverse_time", "weight_decay": 0.1}
     network, settings = stack(model, n_epochs=6, learning_rate=0.01, **changes)
     starts = [own_weights(network, member) for member in range(len(MEMBERS))]
