@@ -76,7 +76,9 @@ def wide(folder):
     for name, data, settings in cases + [
         (f"the same, alpha {alpha}", motion, {"alpha": alpha}) for alpha in (0.3, 0.7, 0.99)
     ]:
-        c, slope, error = over_seeds(cross_validated, (SurvivalAutoencoder, settings), data).mean(axis=0)
+        c, slope, error = over_seeds(
+            cross_validated, (SurvivalAutoencoder, SurvivalAutoencoder.preset() | settings), data
+        ).mean(axis=0)
         row(name, c, over_seeds(cross_validated, RIDGE, data).mean(axis=0)[0], slope, error)
 
 

@@ -116,8 +116,9 @@ def autoencoder(args):
         return seconds, c_of(model, rows[test], followed[test]), model.reconstruction_error(rows[test])
 
     plain = measured(plain_autoencoder.PlainAutoencoder())
+    quick = SurvivalAutoencoder.preset()
     same = plain_autoencoder.SETTINGS | {"early_stopping": False, "calibrate": False, "compress": False}
-    for work, settings in [("autoencoder, batch 16, 100 epochs", same), ("autoencoder's quick preset", {})]:
+    for work, settings in [("autoencoder, batch 16, 100 epochs", same), ("autoencoder's quick preset", quick)]:
         ours = measured(SurvivalAutoencoder(**settings, random_state=0))
         accuracy = f"C {ours[1]:.3f} against {plain[1]:.3f}; error {ours[2]:.2f} against {plain[2]:.2f}"
         row(work, "plain PyTorch", ours[0], plain[0], accuracy)

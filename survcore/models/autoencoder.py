@@ -126,6 +126,7 @@ class SurvivalAutoencoder(NetworkEstimator):
         ),
         *TRAINING_SETTINGS,
     )
+    quick: ClassVar[dict[str, Any]] = {"n_members": 5}
     tuned: ClassVar[dict[str, Any]] = {
         "alpha": TunedFloat(low=0.3, high=0.97),
         "dropout": TunedFloat(low=0.1, high=0.9),

@@ -29,6 +29,11 @@ class DeepSurvNetwork(Network):
         self.risk_path.append(Dense(members, widths[-1], 1, drops=len(widths) > 1))
         self.layers = nn.ModuleList(self.risk_path)
 
+    def initialise(self, rng: np.random.Generator) -> None:
+        super().initialise(rng)
+        # Everyone starts at nearly one risk, so that an early stop leaves no random ranking behind.
+        self.risk_path[-1].initialise(rng, gain=0.1)
+
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         traces = trace_layers(self.risk_path, batch.inputs, masks)
         cox, summed = batch.cox(traces[-1].after[:, 0])
@@ -89,8 +94,8 @@ class DeepSurv(NetworkEstimator):
         "decay": 0.0,
         "weight_decay": 0.01,
         "batch_size": 2048,
-        "n_members": 5,
         "early_stopping": True,
+        "patience": 25,
         "calibrate": True,
         "compress": True,
     }

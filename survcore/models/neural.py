@@ -29,6 +29,8 @@ _MOST_COMPRESSED_ROWS = 5000
 # With fewer columns than this, a step is too short to share between threads.
 _THREADED_COLUMNS = 2000
 _REFITS_AFTER_SEARCH = 3
+# In a smaller cohort, the luck of one dealing of the folds still shows in the result.
+_STEADY_ROWS = 2500
 
 
 class NetworkEstimator(SurvivalEstimator):
@@ -87,7 +89,7 @@ class NetworkEstimator(SurvivalEstimator):
 
     def _train(self, data: TrainingData, rng: np.random.Generator, progress: Progress | None) -> Baseline:
         settings = self.fixed | self.settings_
-        members = settings["n_members"] or (_REFITS_AFTER_SEARCH if self.trials_ else 1)
+        members = settings["n_members"] or self._automatic_members(len(data.x))
         stopping, calibrating, ties = settings["early_stopping"], settings["calibrate"], settings["ties"]
         if stopping or calibrating:
             repeats = math.ceil(members / settings["n_folds"]) if stopping else 1
@@ -107,6 +109,11 @@ class NetworkEstimator(SurvivalEstimator):
         self.network_ = trained.network
         self.network_.rescale(centres, self.slope_)
         return fit_baseline(data.outcome, self.slope_ * scores, ties)
+
+    def _automatic_members(self, patients: int) -> int:
+        if self.settings_["early_stopping"]:
+            return int(self.settings_["n_folds"]) * (2 if patients < _STEADY_ROWS else 1)
+        return _REFITS_AFTER_SEARCH if self.trials_ else 1
 
     def _member_log_risks(self, x: Floats) -> Floats:
         return _log_risks(self.network_, self.scaler_.apply_to(x))

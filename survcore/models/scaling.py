@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from survcore.arrays import Floats
 
 _CELLS_PER_BLOCK = 2**19
-_SOFT_LIMIT = 3.0
+_SOFT_LIMIT = 2.0
 _MOST_QUANTILE_ROWS = 100_000
 
 
@@ -26,7 +26,7 @@ def mean_and_spread(x: Floats) -> tuple[Floats, Floats]:
 
 
 class Scaler(nn.Module):
-    """(x − centre) · factor. A robust one uses quartiles and bends outliers softly towards ±3."""
+    """(x − centre) · factor. A robust one uses quartiles and bends outliers softly towards ±2."""
 
     centre: Tensor
     factor: Tensor
