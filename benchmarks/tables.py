@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 
-def write_cohort(path: Path, rows: int, columns: int) -> Path:
+def write_cohort(path: Path, rows: int, columns: int, seed: int = 0) -> Path:
     """An ID, the outcome and measurements that share five hidden factors, two of which set the risk.
 
     A narrow table also has categories, whole numbers and gaps.
     """
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     factors = rng.normal(size=(5, rows))
     table = {f"x{place}": (factors[place % 5] + rng.normal(5, 1, rows)).round(4) for place in range(columns - 3)}
     if rows > columns:
