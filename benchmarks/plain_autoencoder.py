@@ -1,4 +1,4 @@
-"""The 4Dsurvival autoencoder in plain PyTorch, as anyone would write it from the paper: the peer to be timed against."""
+"""The 4Dsurvival autoencoder in plain PyTorch, written straight from the paper: the peer to be timed against."""
 
 import numpy as np
 import torch

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from torch import Tensor, nn
 
 from survcore.arrays import Floats
@@ -87,7 +88,7 @@ def _squared_error(rebuilt: Tensor, batch: Batch) -> tuple[float, Tensor]:
     return float(error.view(-1) @ gradient.view(-1)) / (2 * len(cells)), gradient
 
 
-class SurvivalAutoencoder(NetworkEstimator):
+class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstimator):  # type: ignore[misc]
     """The 4Dsurvival network as a scikit-learn estimator, for far more columns than patients.
 
     The defaults need no search. Any setting may be a value or a `Tuned…` range, and
@@ -164,6 +165,10 @@ class SurvivalAutoencoder(NetworkEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.settings_["latent_units"])
 
     def transform(self, X: ArrayLike) -> Floats:
         """The code, shape (patients, latent_units). In an ensemble it is the first member's: each has its own axes."""

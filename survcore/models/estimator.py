@@ -64,6 +64,8 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         groups : shape (patients,); rows of one group share an inner fold. By default, identical rows are a group.
         progress : called with each `Epoch` and `Trial`
         """
+        for learnt in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, learnt)
         outcome, x = Outcome.from_target(y), self._validated(X, reset=True)
         if len(x) != len(outcome):
             raise InputError(f"X has {len(x)} rows but y has {len(outcome)}.")

@@ -54,10 +54,16 @@ class FittedModel:
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Log-risks for raw columns, which are matched by name."""
+        return self.log_risk(self.encode(frame))
+
+    def replayed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Raw columns with cells such as "<5" or 999 taken as they were in training."""
         if self.spec.stray_text or self.spec.reading.missing:
-            # Cells such as "<5" or 999 mean here what they meant in training.
-            frame = read_new_patients(frame, self.spec, self.encoder)
-        return self.log_risk(self.encoder.transform(frame))
+            return read_new_patients(frame, self.spec, self.encoder)
+        return frame
+
+    def encode(self, frame: pd.DataFrame) -> Floats:
+        return self.encoder.transform(self.replayed(frame))
 
     def survival(self, frame: pd.DataFrame, times: ArrayLike) -> Floats:
         """Shape (patients, times), in the time unit of `spec`."""

@@ -33,7 +33,7 @@ class _Part(NamedTuple):
 class FlatOptimizer:
     """Moves a module's weights into one vector, so that a step or a snapshot is one operation.
 
-    A very wide layer is bound by memory traffic instead. Its gradient is made and used one tile at a time, in the cache.
+    A very wide layer is bound by memory traffic instead. Its gradient is made and used tile by tile, in the cache.
     Torch's functional optimisers do the arithmetic: the classes import the compiler, which takes longer than a fit.
     """
 

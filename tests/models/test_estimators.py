@@ -209,3 +209,9 @@ def test_times_in_whole_years_still_give_the_observed_risk(estimator):
     predicted = estimator.fit(x, outcome.to_target()).predict_survival(x, [1, 2]).mean(axis=0)
     assert predicted == pytest.approx(kaplan_meier(outcome).at([1, 2]), abs=0.03)
     assert estimator.fit(X, Y).settings_["ties"] == "breslow"
+
+
+def test_the_autoencoder_is_a_transformer_too():
+    pipeline = make_pipeline(StandardScaler(), quick(SurvivalAutoencoder, n_epochs=2, latent_units=3))
+    codes = pipeline.set_output(transform="pandas").fit_transform(X, Y)
+    assert list(codes) == [f"survivalautoencoder{unit}" for unit in range(3)]

@@ -32,7 +32,8 @@ def test_without_pruning_every_trial_runs_in_full_and_the_best_wins():
 
 
 def test_no_range_means_no_search():
-    estimator = DeepSurv(**DeepSurv.preset() | {"n_epochs": 2}).fit(X, Y)
+    estimator = DeepSurv(n_trials=2, n_epochs=2).fit(X, Y)
+    estimator.set_params(**DeepSurv.preset() | {"n_epochs": 2}).fit(X, Y)
     assert estimator.trials_ == []
     assert not hasattr(estimator, "best_params_")
 
