@@ -39,7 +39,8 @@ class Baseline:
     def median(self, log_risk: ArrayLike) -> Floats:
         """The first time at which survival is a half or less; NaN if that is not reached."""
         needed = np.log(np.log(2)) - np.asarray(log_risk, dtype=np.float64).reshape(-1)
-        return np.append(self.times, np.nan)[np.searchsorted(self.log_hazard, needed)]
+        medians: Floats = np.append(self.times, np.nan)[np.searchsorted(self.log_hazard, needed)]
+        return medians
 
     def restricted_mean(self, log_risk: ArrayLike, horizon: float) -> Floats:
         """The expected event-free time up to `horizon`."""
