@@ -96,6 +96,7 @@ class HeatMap:
     """`values[row, column]`, NaN where empty, on a scale named `scale`.
 
     Cells lie at the axes' categories, where they show their value and are selected as "row,column", or at `x` and `y`.
+    The colours cover at least `least_span`, so that a trifling difference doesn't run from darkest to brightest.
     """
 
     values: Floats
@@ -103,6 +104,15 @@ class HeatMap:
     x: Floats | None = None
     y: Floats | None = None
     marked: tuple[int, int] | None = None
+    least_span: float = 0.0
+
+    def limits(self) -> tuple[float, float]:
+        """The values at the two ends of the colour scale, which go below zero only if a cell does."""
+        filled = self.values[np.isfinite(self.values)]
+        low, high = (float(filled.min()), float(filled.max())) if len(filled) else (0.0, 1.0)
+        span = max(high - low, self.least_span)
+        start = max((low + high - span) / 2, min(low, 0))
+        return start, start + span
 
     def centres(self) -> tuple[Floats, Floats]:
         rows, columns = (np.arange(size, dtype=float) for size in self.values.shape)
@@ -116,9 +126,9 @@ class HeatMap:
     def labels(self) -> list[tuple[int, int, str, str]]:
         """Row, column, text and a legible ink for each filled cell of a map small enough to label."""
         filled = np.isfinite(self.values)
-        if self.values.size > 144 or not filled.any():
+        if self.values.size > 144:
             return []
-        middle = (self.values[filled].min() + self.values[filled].max()) / 2
+        middle = sum(self.limits()) / 2
         return [
             (int(row), int(column), f"{value:#.3g}", "black" if value >= middle else "white")
             for (row, column), value in zip(np.argwhere(filled), self.values[filled], strict=True)

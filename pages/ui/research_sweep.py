@@ -20,7 +20,7 @@ from survcore.runs.sweep import MOST_STEPS, Sweep, cell_plans, spaced, sweep_fig
 def _axis(ws: Workspace, model: str, label: str, default: str) -> tuple[str, tuple[float, ...]]:
     settings, key = sweepable(model), f"sweep.{model}.{label}"
     with st.container(horizontal=True):
-        menu = {"options": list(settings), "format_func": lambda name: settings[name].label, "width": 220}
+        menu = {"options": list(settings), "format_func": lambda name: settings[name].label, "width": 176}
         name = ws.widget(st.selectbox, label, key=key, default=default, help="The setting to vary.", **menu)
         setting = settings[name]
         number, looks = (int, {}) if setting.kind == "int" else (float, {"format": "%g"})
@@ -31,12 +31,12 @@ def _axis(ws: Workspace, model: str, label: str, default: str) -> tuple[str, tup
                 key=f"{key}.{name}.{end}",
                 default=number(usual),
                 help=setting.help,
-                width=140,
+                width=110,
                 **looks,
             )
             for end, usual in zip(("From", "To"), usual_range(model, setting), strict=True)
         )
-        limits = {"min_value": 2, "max_value": MOST_STEPS, "width": 140}
+        limits = {"min_value": 2, "max_value": MOST_STEPS, "width": 100}
         steps = ws.widget(
             st.number_input, "Steps", key=f"{key}.steps", default=5, help="How many values to try.", **limits
         )
@@ -62,7 +62,7 @@ def _set_up(ws: Workspace, cohort: Cohort, busy: bool) -> None:
     )
     if plan.validation.resolved(cohort).scheme == "cv":
         help = "Three take half as long as five, and are enough to compare cells, which all share them."
-        limits = {"min_value": 2, "max_value": 20, "width": 140}
+        limits = {"min_value": 2, "max_value": 20, "width": 100}
         folds = ws.widget(st.number_input, "Folds", key="sweep.folds", default=3, help=help, **limits)
         plan = plan.but(validation={"scheme": "cv", "folds": folds})
     if st.button("Start the sweep", type="primary", icon=":material/play_arrow:", disabled=busy) and not busy:
@@ -78,10 +78,11 @@ def _moving_map(figure: Figure) -> None:
         {"field": axis.label, "type": "ordinal", "scale": {"domain": list(axis.categories)}, "axis": {"labelAngle": 0}}
         for axis in (figure.x, figure.y)
     )
+    assert figure.heat_map
     colour = {
         "field": "value",
         "type": "quantitative",
-        "scale": {"scheme": "viridis"},
+        "scale": {"scheme": "viridis", "domain": list(figure.heat_map.limits())},
         "legend": {"title": None, "format": ".3f"},
     }
     spec: dict[str, Any] = {

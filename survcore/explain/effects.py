@@ -21,6 +21,7 @@ from survcore.figure import Axis, Curve, Figure, HeatMap, Points, Reference
 from survcore.models.fitted import FittedModel
 
 _CURVE_STEPS, _SURFACE_STEPS = 100, 25
+_LEAST_PERCENT_SPAN = 5
 _OTHERS = "Every other column is held at its typical value. Few patients may lie near the ends of a range."
 
 
@@ -58,7 +59,7 @@ def surface_figure(model: FittedModel, across: str, down: str, horizon: float | 
         f"{_OTHERS} Some combinations may never occur.",
         x_axis,
         y_axis,
-        heat_map=HeatMap(100 * risk, f"{risk_label(model, horizon)}, %", x, y),
+        heat_map=HeatMap(100 * risk, f"{risk_label(model, horizon)}, %", x, y, least_span=_LEAST_PERCENT_SPAN),
         note=f"{ASSOCIATION} {caveat_note(model)}".strip(),
     )
 

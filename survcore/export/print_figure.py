@@ -7,6 +7,7 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure as Canvas
@@ -32,6 +33,8 @@ _SYMBOLS = "osD^"
 _INK = "#4A505A"
 _WIDTH = 6.5
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+# Journals refuse matplotlib's default of Type 3 fonts; 42 embeds TrueType.
+_LOOK: dict[Any, Any] = {"pdf.fonttype": 42, "xtick.labelsize": 9, "ytick.labelsize": 9, "axes.labelsize": 9.5}
 # Fonts and the parser of mathematics are shared by all of matplotlib's figures, and the server has threads.
 _DRAWING = threading.Lock()
 
@@ -41,7 +44,7 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     if kind == "csv":
         return csv_bytes(figure.table())
     file = BytesIO()
-    with _DRAWING:
+    with _DRAWING, rc_context(_LOOK):
         _draw(figure).savefig(file, format=kind, dpi=300, metadata=_UNDATED.get(kind))
     return file.getvalue()
 
@@ -104,18 +107,17 @@ def _frame(axes: Axes, figure: Figure) -> None:
         axes.grid(axis="x" if figure.horizontal else "y", color="#E6E8EB", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=9)
 
 
 def _axis(axes: Axes, which: str, axis: Axis) -> None:
     drawn = axes.xaxis if which == "x" else axes.yaxis
-    drawn.set_label_text(_text(axis.label, 70 if which == "x" else 42), fontsize=9.5)
+    drawn.set_label_text(_text(axis.label, 70 if which == "x" else 42))
     if axis.log:
         axes.set(**{f"{which}scale": "log"})
         drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         drawn.set_minor_formatter(NullFormatter())
     if axis.percent:
-        drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%"))
+        drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "−")))
     if axis.limits:
         axes.set(**{f"{which}lim": axis.limits})
     if len(axis.ticks):
@@ -156,6 +158,7 @@ def _error_bars(axes: Axes, layer: Layer, horizontal: bool, colour: str) -> None
 def _heat_map(axes: Axes, heat_map: HeatMap) -> None:
     x, y = heat_map.centres()
     cells = axes.pcolormesh(x, y, heat_map.values, cmap="viridis", shading="nearest", rasterized=True)
+    cells.set_clim(*heat_map.limits())
     axes.figure.colorbar(cells, label=_text(heat_map.scale, 50))
     for row, column, text, ink in heat_map.labels():
         axes.text(x[column], y[row], text, color=ink, ha="center", va="center", fontsize=8)

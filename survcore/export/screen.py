@@ -38,7 +38,7 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
     for place, curve in enumerate(figure.curves):
         traces += _curve(curve.thinned(MAX_CURVE_POINTS), place)
     for place, points in enumerate(figure.points):
-        traces.append(_points(points.thinned(MAX_SCATTER_POINTS), place, figure.horizontal))
+        traces.append(_points(points.thinned(MAX_SCATTER_POINTS), place, figure.horizontal, ink))
     traces += [_shapes(shapes, place) for place, shapes in enumerate(figure.shapes)]
 
     layout: Spec = {
@@ -120,11 +120,12 @@ def _colour_bar(title: str) -> Spec:
     }
 
 
-def _points(points: Points, place: int, horizontal: bool) -> Spec:
+def _points(points: Points, place: int, horizontal: bool, ink: str) -> Spec:
     colour, lap = style(points.colour, place)
     marker: Spec = {"color": colour, "symbol": _SYMBOLS[lap % len(_SYMBOLS)], "size": 9 if len(points.x) < 60 else 6}
     if points.values is not None:
-        marker |= {"color": points.values} | _colour_bar(points.scale)
+        # Without a rim, one end of the scale is lost in the page's background.
+        marker |= {"color": points.values, "line": {"color": ink, "width": 0.5}} | _colour_bar(points.scale)
     trace = _trace(points) | {"mode": "markers", "marker": marker} | _error_bars(points, horizontal, colour)
     if points.ids is not None:
         ids = [str(name) for name in points.ids]
@@ -148,6 +149,7 @@ def _shapes(shapes: Shapes, place: int) -> Spec:
 def _heat_map(heat_map: HeatMap) -> list[Spec]:
     x, y = heat_map.centres()
     traces = [{"type": "heatmap", "x": x, "y": y, "z": heat_map.values, "name": ""} | _colour_bar(heat_map.scale)]
+    traces[0]["zmin"], traces[0]["zmax"] = heat_map.limits()
     if labels := heat_map.labels():
         rows, columns, texts, inks = (list(part) for part in zip(*labels, strict=True))
         # Plotly can't select a heat map's cells, so clear markers stand in for them.

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
+from survcore.data.messages import counted
 from survcore.errors import InputError
 from survcore.evaluation.schemes import Split, make_splits
 from survcore.figure import Axis, Figure, HeatMap
@@ -26,13 +27,10 @@ from survcore.stats.concordance import count_pairs
 
 MOST_STEPS = 12
 _MEASURES = {
-    "harrell_c": ("Cross-validated C-index", "C-index", "Higher is better."),
-    "reconstruction": (
-        "Reconstruction error",
-        "Mean squared error",
-        "Lower is better; the mean gives about 1.",
-    ),
+    "harrell_c": ("Validation C-index", "C-index", "Higher is better."),
+    "reconstruction": ("Reconstruction error", "Mean squared error", "Lower is better; the mean gives about 1."),
 }
+_LEAST_SPAN = 0.05
 
 
 class Sweep(BaseModel, frozen=True, extra="forbid"):
@@ -146,10 +144,10 @@ def sweep_figures(model: str, sweep: Sweep, events: Iterable[Event]) -> list[Fig
     )
     note = "The outlined cell was selected for the highest C, so its C is flattering and is not a held-out result."
     if failed := sum("harrell_c" not in cell.values for cell in cells):
-        note += f" {failed} cells are empty, as training diverged or no patients could be compared."
+        note += f" Training diverged, or no patients could be compared, in {counted(failed, 'cell')}."
     figures = []
     for name, values in maps.items():
         title, scale, help = _MEASURES[name]
-        heat_map = HeatMap(values, scale, marked=best)
-        figures.append(Figure(title, f"{help} Every cell uses the same folds.", x, y, heat_map=heat_map, note=note))
+        heat_map = HeatMap(values, scale, marked=best, least_span=_LEAST_SPAN)
+        figures.append(Figure(title, f"{help} Every cell has the same splits.", x, y, heat_map=heat_map, note=note))
     return figures

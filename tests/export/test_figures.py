@@ -80,3 +80,18 @@ def test_formulas_stay_text_in_a_spreadsheet():
 
 def test_file_names_hold_no_path():
     assert file_name("../Risk: 5 years/<b>", "png") == "risk-5-years-b.png"
+
+
+def test_a_pdf_embeds_truetype_fonts():
+    pdf = figure_bytes(FIGURES["steps"], "pdf")
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+
+
+@pytest.mark.parametrize(
+    ("values", "limits"), [([25, 26], (23, 28)), ([10, 40], (10, 40)), ([0.5, 1], (0, 5)), ([np.nan, 7], (4.5, 9.5))]
+)
+def test_a_trifling_difference_does_not_take_the_whole_colour_scale(values, limits):
+    figure = Figure("Flat", "", heat_map=HeatMap(np.array([values], dtype=float), "Risk", least_span=5))
+    drawn = to_plotly(figure).data[0]
+    assert (drawn.zmin, drawn.zmax) == pytest.approx(limits)
