@@ -1,5 +1,6 @@
 """Which columns drive the risk, and how."""
 
+import pandas as pd
 import streamlit as st
 
 from pages.ui.charts import show_figure
@@ -14,6 +15,12 @@ from survcore.explain.patient import is_wide
 from survcore.export.tables import csv_bytes
 
 
+def _saliency(subject: Subject) -> pd.DataFrame:
+    patients = subject.patients()
+    with st.spinner("Following the gradient…"):
+        return subject.ws.cached(("saliency", patients.key), lambda: saliency(subject.model, patients.frame))
+
+
 def show_drivers(subject: Subject) -> None:
     ws, model, result = subject.ws, subject.model, subject.result
     if result and result.held_out and not is_wide(model):
@@ -21,9 +28,7 @@ def show_drivers(subject: Subject) -> None:
             table = remembered(ws, ("importance", subject.key), lambda: permutation_importance(result, model.name))
         show_figure(importance_figure(table), "importance")
     else:
-        patients = subject.patients()
-        with st.spinner("Following the gradient…"):
-            table = ws.cached(("saliency", patients.key), lambda: saliency(model, patients.frame))
+        table = _saliency(subject)
         show_figure(saliency_figure(table), "saliency")
     download("Every column (CSV)", lambda: csv_bytes(table), "columns.csv", "The whole ranking, not just its top.")
 
@@ -31,14 +36,18 @@ def show_drivers(subject: Subject) -> None:
 def show_effects(subject: Subject) -> None:
     ws, model, key = subject.ws, subject.model, subject.key
     columns = model.encoder.columns
-    # A continuous column makes the more telling first picture.
-    first, *rest = sorted(columns, key=lambda column: column.kind != "number" or column.high - column.low <= 1)
+    if subject.result and is_wide(model):
+        first, *rest = _saliency(subject)["column"].head(2)
+    else:
+        # A continuous column makes the more telling first picture.
+        telling = sorted(columns, key=lambda column: column.kind != "number" or column.high - column.low <= 1)
+        first, *rest = (column.name for column in telling)
     menu = {"options": [column.name for column in columns], "width": 240}
     with st.container(horizontal=True):
         help = "The column whose effect is drawn."
-        across = ws.widget(st.selectbox, "Column", key=f"{key}.effect", default=first.name, help=help, **menu)
+        across = ws.widget(st.selectbox, "Column", key=f"{key}.effect", default=first, help=help, **menu)
         help = "The surface shows whether the two columns’ effects depend on each other."
-        second = rest[0].name if rest else first.name
+        second = rest[0] if rest else first
         down = ws.widget(st.selectbox, "Second column", key=f"{key}.surface", default=second, help=help, **menu)
         horizon = time_input(ws, model, key)
     figures = [ws.cached(("effect", key, across, horizon), lambda: effect_figure(model, across, horizon))]

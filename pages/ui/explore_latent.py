@@ -12,6 +12,7 @@ from survcore.explain.patient import caveat_note, risk_by, risk_label
 from survcore.export.tables import csv_bytes
 
 RISK, TIME, EVENT = "Predicted risk", "Survival time", "Event or not"
+_FLATTERING = "The map was learnt from these patients’ outcomes, so it parts them better than it would new patients."
 
 
 def _colour(subject: Subject, patients: Patients) -> tuple[pd.Series, str]:
@@ -29,10 +30,10 @@ def _colour(subject: Subject, patients: Patients) -> tuple[pd.Series, str]:
         risk = pd.Series(100 * risk_by(model, log_risk, model.horizon), name=f"{risk_label(model, model.horizon)}, %")
         return risk, caveat_note(model)
     if cohort and name == TIME:
-        note = "For a patient without the event, the time is that of the last contact."
+        note = f"{_FLATTERING} For a patient without the event, the time is that of the last contact."
         return pd.Series(cohort.outcome.time, name=model.spec.time_label), note
     if cohort and name == EVENT:
-        return pd.Series(pd.Categorical.from_codes(cohort.outcome.event * 1, ["No event seen", "Event"])), ""
+        return pd.Series(pd.Categorical.from_codes(cohort.outcome.event * 1, ["No event seen", "Event"])), _FLATTERING
     return columns[name], ""
 
 

@@ -87,7 +87,9 @@ def importance_figure(table: pd.DataFrame) -> Figure:
         "How much worse the model ranks patients it never saw when a column is shuffled among them. Lines are "
         "approximate 95% intervals. Columns that say the same thing share the credit."
     )
-    return _ranking(table, ["importance", "low", "high"], "What the model relies on", help, "Fall in held-out C-index")
+    values, low, high = table.head(_MOST_BARS)[["importance", "low", "high"]].to_numpy(dtype=float).T
+    bars = [Bars("", values, np.arange(len(values), dtype=float), low, high)]
+    return _ranking(table, bars, "What the model relies on", help, "Fall in held-out C-index")
 
 
 def saliency_figure(table: pd.DataFrame) -> Figure:
@@ -95,18 +97,26 @@ def saliency_figure(table: pd.DataFrame) -> Figure:
         "How strongly the predicted risk responds to each column, on average. It describes the model, and does not "
         "show that a column helps to predict."
     )
-    return _ranking(table, ["saliency"], "What the model responds to", help, "Log-risk per standard deviation")
+    values, slope = table.head(_MOST_BARS)[["saliency", "slope"]].to_numpy(dtype=float).T
+    # A category has no slope, and a column whose moves largely cancel out has no one direction.
+    side = np.where(np.abs(slope) > values / 2, np.sign(slope), 0)
+    sides = {1: ("Risk rises with it", 1), -1: ("Risk falls with it", 0), 0: ("No one direction", 2)}
+    bars = [
+        Bars(name, values[side == sign], np.flatnonzero(side == sign) * 1.0, colour=colour)
+        for sign, (name, colour) in sides.items()
+        if sign in side
+    ]
+    return _ranking(table, bars, "What the model responds to", help, "Log-risk per standard deviation")
 
 
-def _ranking(table: pd.DataFrame, fields: list[str], title: str, help: str, label: str) -> Figure:
+def _ranking(table: pd.DataFrame, bars: list[Bars], title: str, help: str, label: str) -> Figure:
     top = table.head(_MOST_BARS)
-    values, *interval = top[fields].to_numpy(dtype=float).T
     return Figure(
         title,
         help,
         Axis(label),
         Axis(categories=top["column"].tolist()),
-        bars=[Bars("", values, np.arange(len(top), dtype=float), *interval)],
+        bars=bars,
         references=[Reference("x", 0)],
         note=f"The top {len(top)} of {len(table):,} columns." if len(table) > len(top) else "",
     )

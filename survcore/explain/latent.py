@@ -81,8 +81,8 @@ def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
     is_value = np.diff(encoder.source, prepend=-1) > 0
     both: Floats = (np.concatenate([given, rebuilt]) - typical) / np.where(is_value & (ranges > 0), ranges, 1)
     title, distance = "Input and reconstruction", "distance from typical, as a share of the range"
-    error = _reconstructing(model).reconstruction_error(given)
-    note = f"The mean squared error is {error:.2f}; guessing every column’s mean gives about 1."
+    missed, whole = np.square(both[0] - both[1]).sum(), np.square(both[0]).sum()
+    note = f"The squared error is {missed / whole:.0%} of that from guessing typical values." if whole else ""
     if given.shape[1] <= _MOST_LISTED_COLUMNS:
         places = np.arange(given.shape[1], dtype=float)
         return Figure(
@@ -97,7 +97,7 @@ def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
     return Figure(
         title,
         f"Each point is a column: its {distance}. Those on the line were rebuilt exactly.",
-        Axis("Input", percent=True),
+        Axis(f"Input: {distance}", percent=True),
         Axis("Rebuilt", percent=True),
         curves=[Curve("", ends, ends, dashed=True, colour="grey")],
         points=[Points("", both[0], both[1], ids=encoder.names)],

@@ -133,6 +133,8 @@ def test_drivers_latent_space_and_treatment(page, open_run):
     tab(page, "Latent space")
     choose(page, "Colour by", "menostat")
     assert set(table(page, "CSV", "latent")["series"]) == {"Pre", "Post"}
+    choose(page, "Colour by", "Event or not")
+    expect(page.get_by_text("parts them better than it would new patients")).to_be_visible()
     chart = page.locator(".st-key-latent")
     box = chart.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + 3, box["y"] + 40)
@@ -159,7 +161,10 @@ def test_wide_data_has_rows_and_saliency_in_place_of_a_form_and_shuffling(page, 
     choose(page, "Patient", "SIM0007")
     expect(page.get_by_text(outlook(result.model, result.cohort.predictors.iloc[[6]]).words)).to_be_visible()
     go_to(page, "Explore")
-    assert len(table(page, "Every column (CSV)")["saliency"]) == result.cohort.predictors.shape[1]
+    ranking = table(page, "Every column (CSV)")
+    assert len(ranking["saliency"]) == result.cohort.predictors.shape[1]
+    tab(page, "Effect curves")
+    expect(page.get_by_text("Risk by {} and {}".format(*ranking["column"]))).to_be_visible()
 
 
 def test_runs_are_compared_and_a_searchs_settings_reused(page, open_run):

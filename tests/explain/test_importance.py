@@ -70,3 +70,10 @@ def test_saliency_of_a_straight_model_is_its_coefficient_per_standard_deviation(
     table = saliency(model, patients).set_index("column")
     assert table.loc["x0"].tolist() == pytest.approx([(high - low) * patients["x0"].std(ddof=0)] * 2, rel=1e-4)
     assert np.isnan(table.loc["stage", "slope"])
+
+
+def test_saliency_bars_show_which_way_a_column_moves_the_risk():
+    figure = saliency_figure(saliency(clinic_run().model, clinic_run().cohort.predictors))
+    sides = {figure.y.categories[int(place)]: bars.name for bars in figure.bars for place in bars.y}
+    assert [sides[name] for name in ("x0", "x1", "stage")] == ["Risk rises with it", *["No one direction"] * 2]
+    assert len(sides) == len(figure.y.categories)

@@ -37,7 +37,9 @@ def test_a_selection_gets_its_curve_but_no_test():
 
 
 def test_the_reconstruction_of_wide_data_follows_the_input():
-    (points,) = reconstruction_figure(motion_run().model, motion_run().cohort.predictors.iloc[[0]]).points
+    figure = reconstruction_figure(motion_run().model, motion_run().cohort.predictors.iloc[[0]])
+    (points,) = figure.points
+    assert f" {np.mean((points.x - points.y) ** 2) / np.mean(points.x**2):.0%} of" in figure.note
     assert len(points.x) == 1425
     assert np.corrcoef(points.x, points.y)[0, 1] > 0.3
 
