@@ -23,8 +23,8 @@ def contributions(model: FittedModel, patient: pd.DataFrame, reference: pd.DataF
     continuous form, integrated gradients, for wide data.
     """
     encoder = model.encoder
-    start = encoder.transform(encoder.reference() if reference is None else one_row(reference))[0]
-    end = encoder.transform(one_row(patient))[0]
+    start = model.encode(encoder.reference() if reference is None else one_row(reference))[0]
+    end = model.encode(one_row(patient))[0]
     differing = np.unique(encoder.source[start != end])
     shares = np.zeros(len(encoder.inputs))
     if is_wide(model):

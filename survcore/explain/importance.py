@@ -67,7 +67,7 @@ def saliency(model: FittedModel, patients: pd.DataFrame) -> pd.DataFrame:
     if len(patients) < 2:
         raise InputError("Saliency needs at least two patients, to see how much each column varies. Add patients.")
     most = max(2, _MOST_GRADIENT_CELLS // len(encoder.source))
-    encoded = encoder.transform(patients.iloc[np.random.default_rng(0).permutation(len(patients))[:most]])
+    encoded = model.encode(patients.iloc[np.random.default_rng(0).permutation(len(patients))[:most]])
     moves = model.gradient(encoded) * encoded.std(axis=0, dtype=np.float64)
     slope = moves.mean(axis=0)[np.unique(encoder.source, return_index=True)[1]]
     table = {

@@ -28,7 +28,7 @@ def _reconstructing(model: FittedModel) -> Reconstructs:
 
 def latent_codes(model: FittedModel, patients: pd.DataFrame) -> pd.DataFrame:
     """A row for each patient: `code_1` onwards, and `map_x` and `map_y`, the codes' first two principal components."""
-    codes = _reconstructing(model).transform(model.encoder.transform(patients))
+    codes = _reconstructing(model).transform(model.encode(patients))
     centred = np.pad(codes - codes.mean(axis=0), ((0, 0), (0, max(0, 2 - codes.shape[1]))))
     x, y = (centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]).T
     table = pd.DataFrame(codes, columns=[f"code_{number + 1}" for number in range(codes.shape[1])])
@@ -75,7 +75,7 @@ def selection_figure(outcome: Outcome, selected: Bools, time_label: str) -> Figu
 def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
     """A patient's encoded input beside what is rebuilt from their code, each as a share of its column's range."""
     encoder = model.encoder
-    given, typical = encoder.transform(one_row(patient)), encoder.transform(encoder.reference())
+    given, typical = model.encode(one_row(patient)), encoder.transform(encoder.reference())
     rebuilt, ranges = _reconstructing(model).reconstruct(given), (encoder.high - encoder.low)[encoder.source]
     # A marker of gaps and a category's levels run from 0 to 1.
     is_value = np.diff(encoder.source, prepend=-1) > 0

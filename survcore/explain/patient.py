@@ -55,7 +55,7 @@ def typical_patient(model: FittedModel, values: Mapping[str, Any] | None = None)
 
 def described_values(model: FittedModel, patient: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """For each named column: the patient's `value`, the `typical` one, and a `note` if imputed or out of range."""
-    rows = []
+    rows, patient = [], model.replayed(patient)
     for name, value in zip(names, patient.iloc[0, locate(patient.columns, names)], strict=True):
         column, note = column_of(model, name), ""
         if pd.isna(value):
@@ -165,7 +165,7 @@ def one_row(patient: pd.DataFrame) -> pd.DataFrame:
 
 
 def _uncertainty(model: FittedModel, patient: pd.DataFrame, horizon: float) -> str:
-    encoded = model.encoder.transform(patient)
+    encoded = model.encode(patient)
     if len(members := risk_by(model, model.member_log_risks(encoded), horizon)) > 1:
         return (
             f"The model averages {len(members)} networks, whose risks run from {percent(members.min())} to "

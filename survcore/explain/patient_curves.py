@@ -34,7 +34,7 @@ def patient_curves_figure(
     last = model.baseline.last_time
     times = np.union1d(model.baseline.times, [0.0, last])
     predict = model.baseline.survival if kind == "survival" else model.baseline.cumulative_hazard
-    members = model.member_log_risks(model.encoder.transform(frame))
+    members = model.member_log_risks(model.encode(frame))
     shaded = spread and len(members) > 1
     curves = []
     for label, own in zip(labels, members.T, strict=True):

@@ -50,7 +50,7 @@ class Treatment:
 
 def treatment_options(model: FittedModel, patients: pd.DataFrame) -> dict[str, list[str]]:
     """The model's columns that take few enough values to be a treatment, with those values."""
-    encoder = model.encoder
+    encoder, patients = model.encoder, model.replayed(patients)
     sample = patients.iloc[:: len(patients) // _SAMPLE_ROWS + 1][encoder.inputs.difference(list(encoder.levels))]
     values = np.sort(sample.to_numpy(dtype=float), axis=0)
     few = np.flatnonzero((np.diff(values, axis=0) > 0).sum(axis=0) < _MOST_OPTIONS)

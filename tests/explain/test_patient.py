@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from survcore.errors import InputError
+from survcore.explain.contributions import contributions
 from survcore.explain.effects import effect_figure, surface_figure
 from survcore.explain.labels import labelled_times, patient_labels
 from survcore.explain.patient import another_value, described_values, outlook, percent, typical_patient
@@ -14,7 +15,7 @@ from survcore.explain.patient_curves import outlook_figures, patient_curves_figu
 from survcore.export.print_figure import figure_bytes
 from survcore.report.patient_summary import patient_summary
 from survcore.stats.breslow import breslow
-from tests.explain.cohorts import clinic_run
+from tests.explain.cohorts import clinic, clinic_run, run
 
 
 @pytest.fixture(params=["deepsurv", "cox"])
@@ -134,3 +135,13 @@ def test_every_row_gets_a_label_of_its_own(ids):
     labels = patient_labels(ids, named=True)
     assert labels.is_unique
     assert all(label and label.startswith(own) for label, own in zip(labels, ids, strict=True))
+
+
+def test_a_code_for_missing_is_missing_in_every_view():
+    table = clinic(200).fillna({"x2": 999})
+    model = run(table, "cox", {"reading": {"missing": ["999"]}}, validation={"scheme": "none"}).model
+    coded, empty = (typical_patient(model, {"x0": value, "x1": 1}) for value in (999, None))
+    assert outlook(model, coded) == outlook(model, empty)
+    pd.testing.assert_series_equal(contributions(model, coded), contributions(model, empty))
+    np.testing.assert_allclose(*(outlook_figures(model, each)[0].curves[0].y for each in (coded, empty)))
+    assert described_values(model, coded, ["x0"])["note"].tolist() == ["imputed"]
