@@ -13,7 +13,7 @@ from pages.ui.text import literal
 from pages.ui.views import side_by_side
 from survcore.data.examples import EXAMPLES
 from survcore.errors import InputError
-from survcore.export.tables import csv_bytes
+from survcore.export.tables import csv_bytes, file_name
 from survcore.runs.compare import differing_settings, measures_table, paired_differences, training_figures
 from survcore.runs.history import trials_figure
 from survcore.runs.recipes import PLAN_FILE, as_command, as_python
@@ -72,7 +72,8 @@ def show_comparison(ws: Workspace) -> None:
         with grid.container():
             shown = table.rename_axis(title).reset_index()
             show_table(shown) if len(shown) else st.caption("These runs have the same settings.")
-            download(f"{title} (CSV)", partial(csv_bytes, shown), "comparison.csv", "This table, for a spreadsheet.")
+            help = "This table, for a spreadsheet."
+            download(f"{title} (CSV)", partial(csv_bytes, shown), file_name(title, "csv"), help)
     side_by_side(training_figures(results), "training")
 
 

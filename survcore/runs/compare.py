@@ -11,6 +11,7 @@ import pandas as pd
 from survcore.data.messages import listing
 from survcore.evaluation.assessment import MEASURES, c_difference, measure
 from survcore.evaluation.horizon import time_in_words
+from survcore.explain.patient import value_text
 from survcore.figure import Figure
 from survcore.runs.history import history_figures
 from survcore.runs.result import Result
@@ -48,7 +49,11 @@ def _choices(result: Result) -> dict[str, str]:
 
 
 def setting_text(value: Any) -> str:
-    return "automatic" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "automatic" if value is None else value_text(value)
 
 
 def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
@@ -88,4 +93,10 @@ def training_figures(results: Mapping[str, Result]) -> list[Figure]:
             ]
             earlier = merged[figure.title].curves if figure.title in merged else ()
             merged[figure.title] = replace(figure, curves=[*earlier, *curves])
+    scales = {
+        (result.plan.model, *map(result.model.settings.get, ("alpha", "batch_size"))) for result in results.values()
+    }
+    if len(scales) > 1 and "Loss" in merged:
+        note = "These runs define their loss differently, so compare the curves’ shapes and not their heights."
+        merged["Loss"] = replace(merged["Loss"], note=note)
     return list(merged.values())

@@ -19,6 +19,14 @@ def test_runs_on_the_same_splits_are_paired_and_only_their_differences_listed():
     assert difference.estimate == pytest.approx(first.estimate - second.estimate)
     assert difference.low > 0
     assert [curve.colour for curve in training_figures(results)[0].curves] == [0, 0, 1, 1]
+    assert not training_figures(results)[0].note
+
+
+def test_losses_on_different_scales_are_said_to_be():
+    short = {"settings": {"n_epochs": 2}, "validation": {"scheme": "none"}}
+    loss, *terms = training_figures({"A": clinic_run(), "B": run(clinic(100), "autoencoder", **short)})
+    assert "not their heights" in loss.note
+    assert not any(figure.note for figure in terms)
 
 
 def test_other_runs_are_not_paired():
