@@ -170,7 +170,7 @@ def press_train(page):
     shown = page.locator('[class*="st-key-results-"]')
     earlier = shown.get_attribute("class") if shown.count() else ""
     button(page, "Train").click()
-    expect(shown).not_to_have_attribute("class", earlier)
+    expect(shown.and_(page.locator(f':not([class="{earlier}"])'))).to_be_attached()
     idle(page)
 
 
