@@ -49,24 +49,20 @@ def risk_group_figure(review: Review) -> Figure:
         twins=held_out.groups[held_out.patients],
         overlap=overlap(held_out),
     )
-    # As far as most folds can predict; a fold that stops earlier drops out of the mean.
-    reach = np.median([fold.baseline.last_time for fold in held_out.folds])
+    # Only as far as every fold can predict: if one dropped out of the mean, a curve could rise.
+    reach = min(fold.baseline.last_time for fold in held_out.folds)
     times = np.linspace(0, min(reach, held_out.observed.time.max()), 50)
     member = third[np.searchsorted(held_out.patients, held_out.rows)]
-    survival = np.array([_group_means(1 - held_out.risk(time), member) for time in times])
+    sizes = np.bincount(member)
+    risks = np.array([np.bincount(member, held_out.risk(time)) for time in times])
+    means = {group: 1 - risks[:, group] / sizes[group] for group in np.unique(third)}
     predicted = [
-        Curve(f"{RISK_GROUPS[group]}, predicted", times, survival[:, group], dashed=True, colour=_COLOURS[group])
-        for group in np.unique(third)
+        Curve(f"{RISK_GROUPS[group]}, predicted", times, mean, dashed=True, colour=_COLOURS[group])
+        for group, mean in means.items()
     ]
     observed = [replace(curve, colour=twin.colour) for curve, twin in zip(figure.curves, predicted, strict=True)]
     axis = replace(SURVIVAL_AXIS, label=review.caveated(SURVIVAL_AXIS.label))
     return replace(figure, y=axis, curves=[*observed, *predicted])
-
-
-def _group_means(values: Floats, member: Ints) -> Floats:
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        return np.divide(*(np.bincount(member[known], part, len(RISK_GROUPS)) for part in (values[known], None)))
 
 
 def usual_subgroups(review: Review) -> list[str]:

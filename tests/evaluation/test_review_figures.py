@@ -30,6 +30,13 @@ def test_a_true_model_predicts_each_risk_group():
         assert np.interp(time, observed.x, observed.y) == pytest.approx(survival, abs=0.04)
 
 
+def test_predicted_curves_never_rise_where_one_fold_stops_early():
+    first, *others = REVIEW.main.folds
+    short = replace(first, log_risk=first.log_risk + 3, baseline=replace(first.baseline, last_time=0.5))
+    review = replace(REVIEW, held_out={"net": replace(REVIEW.main, folds=[short, *others])})
+    assert all((np.diff(curve.y) <= 0).all() for curve in risk_group_figure(review).curves[3:])
+
+
 def test_the_calibration_curve_tells_right_risks_from_extreme_ones():
     figure = calibration_figure(REVIEW)
     right, extreme = figure.curves[:2]
