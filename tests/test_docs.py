@@ -33,5 +33,6 @@ def test_command_examples(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links(name):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", PAGES[name].read_text(encoding="utf-8"))
+    prose = re.sub(r"```.*?```", "", PAGES[name].read_text(encoding="utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []

@@ -52,11 +52,14 @@ def test_nothing_about_a_held_out_patient_reaches_their_model(choices, monkeypat
 
 @pytest.mark.parametrize("copies", [1, 4])
 def test_tuning_on_noise_finds_nothing(copies):
-    x, outcome = simulate(200, 10, seed=3, truth=lambda x: 0 * x[:, 0])
-    table = pd.DataFrame(x).add_prefix("x").assign(time=outcome.time, event=outcome.event)
-    plan = Plan(cohort=SPEC, tune=True, settings={"n_trials": 3, "n_epochs": 30})
-    result = run(pd.concat([table] * copies, ignore_index=True), plan)
-    assert held_out_c(result, "deepsurv") == pytest.approx(0.5, abs=0.07)
+    def on_noise(seed):
+        x, outcome = simulate(200, 10, seed, truth=lambda x: 0 * x[:, 0])
+        table = pd.DataFrame(x).add_prefix("x").assign(time=outcome.time, event=outcome.event)
+        plan = Plan(cohort=SPEC, tune=True, settings={"n_trials": 2, "n_epochs": 20}, validation=Validation(folds=3))
+        return held_out_c(run(pd.concat([table] * copies, ignore_index=True), plan), "deepsurv")
+
+    # One cohort's C has a standard deviation of about 0.035.
+    assert np.mean([on_noise(seed) for seed in range(5)]) == pytest.approx(0.5, abs=0.04)
 
 
 def test_the_resolved_plan_repeats_the_run_on_any_number_of_workers():
