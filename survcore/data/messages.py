@@ -41,7 +41,10 @@ def quoted_list(items: Iterable[object], most: int = 5) -> str:
 
 def cell_list(cells: "pd.Series", most: int = 4) -> str:
     """The cells with their row numbers, which are the index."""
-    shown = ", ".join(f"{quoted(value)} in row {row}" for row, value in cells.iloc[:most].items())
+    rows: dict[str, list[object]] = {}
+    for row, value in cells.iloc[:most].items():
+        rows.setdefault(quoted(value), []).append(row)
+    shown = ", ".join(f"{value} in row{'s' * (len(at) > 1)} {listing(at, most)}" for value, at in rows.items())
     return f"{shown} and {len(cells) - most:,} more" if len(cells) > most else shown
 
 

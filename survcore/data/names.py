@@ -38,8 +38,8 @@ def tidy_name(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").split())
 
 
-def locate(columns: pd.Index, wanted: Sequence[str]) -> Ints:
-    """Each name's position. Letter case, and spaces for dots or underscores, may differ where that is unambiguous."""
+def find(columns: pd.Index, wanted: Sequence[str]) -> Ints:
+    """Each name's position, or -1. Case, and spaces for dots or underscores, may differ where that is unambiguous."""
     if not columns.is_unique:
         raise InputError(f"Two columns are called {quoted_list(columns[columns.duplicated()].unique())}. Rename one.")
     positions: Ints = columns.get_indexer(wanted)
@@ -54,6 +54,12 @@ def locate(columns: pd.Index, wanted: Sequence[str]) -> Ints:
             key = _loosely(wanted[index])
             if len(spare.get(key, ())) == 1 and claimed.setdefault(key, wanted[index]) == wanted[index]:
                 positions[index] = spare[key][0]
+    return positions
+
+
+def locate(columns: pd.Index, wanted: Sequence[str]) -> Ints:
+    """Like `find`, but every name must be there."""
+    positions = find(columns, wanted)
     if missing := [wanted[index] for index in (positions < 0).nonzero()[0].tolist()]:
         names = [str(name) for name in columns]
         close = get_close_matches(missing[0], names[:2000], n=3)

@@ -10,7 +10,7 @@ from survcore.data.values import as_numbers
 # The likeliest names come first.
 _STATUS = (
     r"^os( status| event)?$|vital status|overall survival status",
-    r"^(status|event|death|dead|died|deceased|death event|fu?stat|cens(or|ored)?|cnsr|outcome|e|delta)$",
+    r"^(status|event|death|dead|died|deceased|death event|fu?stat|cens(or|ored)?|cnsr|outcome|vital|e|delta)$",
     r"\b(death|dead|died|deceased|event|cens\w*|alive|mortality|tod|verstorben)\b",
     r"\b(patient|survival|follow ?up|final|dfs|pfs|rfs) status\b|\b(outcome|relapse|recurrence)\b",
 )

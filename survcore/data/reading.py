@@ -3,8 +3,8 @@
 import gzip
 import hashlib
 import io
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -48,6 +48,12 @@ class Table:
         """Each column's proposed type; "mixed" is numbers with some text among them."""
         return propose_kinds(self.frame)
 
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """With some columns under new names, and a note of each for the report."""
+        notes = [f"Column {quoted(old)} was taken as {quoted(new)}." for old, new in names.items()]
+        detected = replace(self.detected, notes=[*self.detected.notes, *notes])
+        return replace(self, frame=self.frame.rename(columns=names, copy=False), detected=detected)
+
 
 Source: TypeAlias = str | Path | bytes | pd.DataFrame | Table
 
@@ -69,6 +75,8 @@ def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -
 def _from_file(source: str | Path | bytes, options: ReadOptions) -> tuple[pd.DataFrame, Detected]:
     data = _contents(source)
     kind = binary_format(data)
+    if kind == "Excel" and b"arrays.safetensors" in data[-1000:]:  # Both are ZIPs, which list their parts last.
+        raise InputError("This is a model file, not a table. Open it on the Patient, Predict or Validate page.")
     if kind not in (None, "Excel"):
         return _from_frame(read_typed(data, kind), options, Detected(kind))
     header, body, detected = read_sheet(data, options) if kind else read_text(data, options)

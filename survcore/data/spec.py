@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from survcore.data.messages import quoted, quoted_list
 from survcore.errors import InputError
 
 Kind = Literal["number", "category", "id", "date", "text"]
@@ -105,6 +106,17 @@ class CohortSpec(_Choices):
     @property
     def time_label(self) -> str:
         return f"Time ({self.time_unit})" if self.time_unit else "Time"
+
+    @property
+    def event_words(self) -> str:
+        """Such as: “Status” is “Dead”."""
+        return f"{quoted(self.event)} is {'filled' if self.event_if_filled else quoted_list(self.event_values or ())}"
+
+    @property
+    def outcome_words(self) -> str:
+        """What a model predicts, for someone who never saw its table."""
+        timing = f"counted from {quoted(self.start)}" if self.start else f"as in {quoted(self.time)}"
+        return f"“The event” means that {self.event_words}, with time {timing}."
 
     @property
     def caveat(self) -> str:

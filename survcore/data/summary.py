@@ -110,8 +110,8 @@ class SampleSize:
     def __str__(self) -> str:
         events_needed = math.ceil(self.patients_needed * self.events / self.patients)
         floor = (
-            f"For {self.parameters:,} predictor terms, Riley's criteria ask for at least {self.patients_needed:,} "
-            f"patients with {events_needed:,} events; there are {self.patients:,} with {self.events:,}."
+            f"These predictors call for at least {self.patients_needed:,} patients with {events_needed:,} events "
+            f"(Riley's criteria, {self.parameters:,} terms); there are {self.patients:,} with {self.events:,}."
         )
         if self.enough:
             return f"{floor} That is the floor for a regression model, and a network can need more."

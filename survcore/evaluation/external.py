@@ -6,7 +6,7 @@ import numpy as np
 
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
-from survcore.data.messages import quoted, quoted_list
+from survcore.data.messages import quoted_list
 from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut
@@ -50,10 +50,9 @@ def describe_outcome(model: FittedModel, cohort: Cohort) -> list[str]:
         unit = f"taken to be in the model’s unit ({wanted or 'which it does not record'})"
     else:
         unit = f"in {own}, " + ("like the model’s" if own == wanted else f"converted to the model’s {wanted}")
-    coding = "is filled" if spec.event_if_filled else f"is {quoted_list(spec.event_values or ())}"
     return [
         f"Time: {quoted_list(spec.time_columns)}, {unit}.",
-        f"Event: {quoted(spec.event)} {coding}, in {events:,} of {len(cohort):,} patients ({events / len(cohort):.0%}; "
+        f"Event: {spec.event_words}, in {events:,} of {len(cohort):,} patients ({events / len(cohort):.0%}; "
         f"the model’s training patients had {model.events / model.patients:.0%}).",
     ]
 

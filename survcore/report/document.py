@@ -31,7 +31,7 @@ def report_html(findings: Findings) -> bytes:
         figures=[(one, _picture(one)) for one in findings.figures if isinstance(one, Figure)],
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
         ratios=None if ratios is None else hazard_ratios.as_text(ratios),
-        ratios_notes=[hazard_ratios.HELP, *hazard_ratios.omissions(cohort)],
+        ratios_notes=hazard_ratios.omissions(cohort),
         settings=_settings(findings),
         record=_record(findings),
         checklist=checklist(findings),

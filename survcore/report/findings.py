@@ -14,6 +14,7 @@ from survcore.evaluation import group_figures, risk_figures
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
 from survcore.evaluation.hazard_ratios import hazard_ratio_figure, hazard_ratios
 from survcore.evaluation.held_out import Optimism
+from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import Verdict, verdict
@@ -79,6 +80,22 @@ class Findings:
     def verdict(self) -> Verdict:
         return verdict(self.review)
 
+    @property
+    def recalibration_effect(self) -> str:
+        """What recalibration changed, in plain words; "" without one."""
+        if not self.recalibrated:
+            return ""
+        model, review = self.recalibrated
+        before, after = (each.measures[each.name]["ici"].estimate for each in (self.review, review))
+        last = time_in_words(float(f"{model.baseline.last_time:.4g}"), model.spec.time_unit)
+        reach = f"The new model predicts as far as this table’s follow-up: {last}."
+        if before is None or after is None:
+            return reach
+        return (
+            f"At {review.when}, recalibrated risks were on average {100 * after:.1f} percentage points from the "
+            f"observed rates (cross-validated), against {100 * before:.1f} before. {reach}"
+        )
+
     @cached_property
     def hazard_ratios(self) -> pd.DataFrame | None:
         return hazard_ratios(self.cox, self.review.cohort) if self.cox else None
@@ -95,6 +112,8 @@ class Findings:
         notes = [f"These figures come from {self.design}.", *self.review.notes()]
         if self.review.gain:
             notes.append(f"Difference in Harrell’s C from the Cox model, paired by patient: {self.review.gain:+.3f}.")
+        if self.recalibrated:
+            notes.append("Recalibration keeps the ranking; its C and AUC differ only as they count pairs within folds.")
         if self.optimism:
             corrected = "; ".join(
                 f"{self.review.titles[name]} {one.corrected:.3f} (apparent {one.apparent:.3f}, less {one.optimism:.3f})"

@@ -28,7 +28,7 @@ th, td { text-align: left; padding: 0.4mm 1mm; border-bottom: 1px solid #e6e8eb 
 td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 </style></head><body>
 <h1>{{ label | truncate(60, true) }}</h1>
-<p>{{ outlook.words }}</p>
+<p>{{ outlook.words }} {{ outcome }}</p>
 <div class="row">{% for name, value, help in outlook.headlines() %}
 <div>{{ name }}<span class="number">{{ value }}</span><small>{{ help }}</small></div>{% endfor %}</div>
 <p>{{ outlook.uncertainty }}</p>
@@ -36,7 +36,8 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 <img alt="{{ pictures[at][0] }}" src="data:image/svg+xml;base64,{{ pictures[at][1] }}">
 {% endmacro %}
 <div class="row">{{ picture(0) }}{{ picture(1) }}</div>
-<div class="row">{{ picture(2) }}<div><table><tr><th>Column<th>This patient<th>Typical<th>Note</tr>
+<div class="row">{% if pictures[2:] %}{{ picture(2) }}{% endif %}
+<div><table><tr><th style="width: 36%">Column<th>Patient<th>Typical<th>Note</tr>
 {% for row in values.itertuples() %}
 <tr><td>{{ row.column }}<td>{{ row.value }}<td>{{ row.typical }}<td>{{ row.note }}</tr>{% endfor %}
 </table>
@@ -55,10 +56,13 @@ def patient_summary(
     from survcore.export.print_figure import figure_bytes  # matplotlib is slow to load, and pages import this
 
     shares = contributions(model, patient)
-    figures = [*outlook_figures(model, patient, horizon), contributions_figure(model, patient, shares)]
+    figures = [*outlook_figures(model, patient, horizon)]
+    if shares.any():  # The typical patient's are all zero.
+        figures.append(contributions_figure(model, patient, shares))
     listed = shares.abs().nlargest(_MOST_VALUES).index
     page: str = _PAGE.render(
         label=label,
+        outcome=model.spec.outcome_words,
         outlook=outlook(model, patient, horizon),
         pictures=[(figure.title, b64encode(figure_bytes(figure, "svg")).decode()) for figure in figures],
         values=described_values(model, patient, list(listed)),

@@ -143,7 +143,7 @@ def test_a_death_on_the_day_of_a_timed_admission_is_at_time_zero():
 
 def test_dates_that_could_be_read_both_ways_are_asked_about():
     starts, deaths = ["03/04/2020"] * 2, ["05/04/2020", None]
-    with pytest.raises(Question, match="“03/04/2020” in row 1"):
+    with pytest.raises(Question, match="“03/04/2020” in rows 1, 2"):
         dated(starts, deaths)
     assert [dated(starts, deaths, date_order=order).outcome.time[0] for order in ("day_first", "month_first")] == [
         2,

@@ -116,6 +116,11 @@ def test_text_among_numbers_is_asked_about():
     assert "weight" in cohort(file, exclude=["weight"]).left_out
 
 
+def test_a_repeated_stray_cell_is_quoted_once():
+    with pytest.raises(Question, match="also “<5” in rows 1, 3, 4, “>90” in row 2 and 1 more"):
+        cohort(with_cells(patients(), "weight", ["<5", ">90", "<5", "<5", "<5"]))
+
+
 def test_units_in_every_cell_are_asked_about():
     frame = patients(weight=lambda f: f["weight"].astype(str) + " kg")
     with pytest.raises(Question, match="kg” in row 1"):

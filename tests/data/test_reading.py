@@ -2,6 +2,7 @@ import gzip
 import io
 import zipfile
 from csv import QUOTE_ALL, QUOTE_MINIMAL
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -230,6 +231,7 @@ def zipped(name, content):
         (b" \n,,\n", "empty"),
         (b"time,event\n", "no patients"),
         (b"%PDF-1.7\n1 0 obj", "not a table"),
+        (next(Path(__file__).parents[1].glob("runs/format_1/**/cox.survcore")).read_bytes(), "a model file"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "not a table"),
         (gzip.compress(b"a,b\n1,2\n")[:-9], "damaged"),
         (zipped("word/document.xml", "<p/>"), "can't be opened as Excel"),
