@@ -33,6 +33,9 @@ def choose_table(ws: Workspace) -> Table | None:
                 row = st.columns(2, border=True)
             row[place % 2].button(each.title, on_click=take_example, args=[ws, key], width="stretch")
             row[place % 2].caption(each.description)
+        st.page_link(
+            "pages/patient.py", label="Were you sent a model file? Open it here", icon=":material/upload_file:"
+        )
     return table
 
 
@@ -77,13 +80,13 @@ def confirmed(ws: Workspace, cohort: Cohort) -> bool:
     )
 
 
-def next_step(ready: bool) -> None:
+def next_step(to_do: str) -> None:
+    """Always in view, as what is still `to_do` may be out of sight."""
     st.html('<style>[data-testid="stBottomBlockContainer"] { padding-bottom: 1rem }</style>')
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Continue to training", type="primary", disabled=not ready, icon=":material/arrow_forward:"):
+        if st.button("Continue to training", type="primary", disabled=bool(to_do), icon=":material/arrow_forward:"):
             st.switch_page("pages/train.py")
-        if not ready:
-            st.caption("First confirm the predictors, at the end of this page.")
+        st.caption(to_do)
 
 
 with page("Data", "Bring a table of patients, say what the outcome is, and check that it was understood.") as ws:
@@ -91,16 +94,18 @@ with page("Data", "Bring a table of patients, say what the outcome is, and check
         if (table := choose_table(ws)) and (described := describe(ws, table)):
             cohort, spec = described
             st.subheader("Patients", anchor=False)
-            for note in cohort.notes[len(table.detected.notes) :]:
-                st.caption(literal(note))
+            if notes := cohort.notes[len(table.detected.notes) :]:
+                st.caption("  \n".join(map(literal, notes)))
             show_cohort(ws, cohort)
             st.subheader("Predictors", anchor=False)
             predictors_input(ws, cohort)
             settled = spec if confirmed(ws, cohort) else None
             settle(ws, settled)
-            next_step(ready=bool(settled))
+            next_step("" if settled else "First confirm the predictors, at the end of this page.")
         else:
             settle(ws, None)
+            if table:
+                next_step("First answer the question in the coloured box. You may need to scroll down.")
     except InputError:
         settle(ws, None)
         if has_edits(ws):

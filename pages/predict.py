@@ -7,10 +7,10 @@ from pages.ui.model_source import model_input
 from pages.ui.patients import Patients, new_patients
 from pages.ui.session import Workspace, page
 from pages.ui.text import literal
+from pages.ui.times import times_input
 from pages.ui.views import side_by_side
 from survcore.data.messages import counted, listing
-from survcore.evaluation.horizon import round_times
-from survcore.explain.labels import labelled_times
+from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import caveat_note
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.explain.predictions import prediction_table
@@ -35,26 +35,9 @@ def show_needs(model: FittedModel) -> None:
     )
 
 
-def choose_times(ws: Workspace, model: FittedModel, key: str) -> dict[str, float]:
-    last, unit = model.baseline.last_time, model.spec.time_unit
-    offered = sorted({model.horizon, *(time for time in round_times(unit) if time <= last)})
-    chosen = ws.widget(
-        st.multiselect,
-        literal(f"Give survival at ({unit})" if unit else "Give survival at"),
-        key=f"{key}.times",
-        default=[repr(model.horizon).removesuffix(".0")],
-        options=[repr(time).removesuffix(".0") for time in offered],
-        accept_new_options=True,
-        select_all=False,
-        width=380,
-        help=f"Pick or type times up to {last:g}, where follow-up ends.",
-    )
-    return labelled_times(chosen)
-
-
 def show_predictions(ws: Workspace, model: FittedModel, key: str, patients: Patients) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        times = choose_times(ws, model, key)
+        times = times_input(ws, f"{key}.times", model.horizon, model.baseline.last_time, model.spec.time_unit)
         table = ws.cached((patients.key, *times), lambda: prediction_table(model, patients.frame, times))
         looks = {"type": "primary", "on_click": "ignore", "icon": ":material/download:"}
         st.download_button("Download predictions", lambda: csv_bytes(table), "predictions.csv", **looks)  # type: ignore[arg-type]
@@ -63,11 +46,13 @@ def show_predictions(ws: Workspace, model: FittedModel, key: str, patients: Pati
         message = f"{counted(len(flagged), 'row')} flagged for missing or unfamiliar values. The first is {first}."
         st.warning(literal(message), icon=":material/warning:")
     shown = pd.DataFrame({"Patient": patients.labels[:MOST_SHOWN]})
-    for label in times:
-        shown[f"Survival at {label}"] = table[f"survival_at_{label}"].iloc[:MOST_SHOWN].map("{:.1%}".format)
+    for label, time in times.items():
+        heading = f"Survival at {time_in_words(time, model.spec.time_unit)}"
+        shown[heading] = table[f"survival_at_{label}"].iloc[:MOST_SHOWN].map("{:.1%}".format)
     st.dataframe(shown.assign(Flags=table["flags"]), hide_index=True, height=min(280, 38 + 35 * len(shown)))
     more = f"The first {MOST_SHOWN:,} are shown. " if len(table) > MOST_SHOWN else ""
-    st.caption(literal(f"{more}The download adds “risk”, the log-risk: higher is worse. {caveat_note(model)}"))
+    score = "The download adds “risk”, a score (the log-risk) and not a chance: higher is worse."
+    st.caption(literal(f"{more}{score} {caveat_note(model)}"))
 
 
 def show_curves(ws: Workspace, model: FittedModel, patients: Patients) -> None:

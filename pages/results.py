@@ -3,9 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from pages.ui.findings import FindingsView, download, horizon_input, show_report_downloads
+from pages.ui.findings import FindingsView, download, show_report_downloads
 from pages.ui.session import Workspace, page
 from pages.ui.text import literal
+from pages.ui.times import horizon_input
 from pages.ui.views import side_by_side
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.export.model_file import model_bytes

@@ -4,12 +4,14 @@ import streamlit as st
 
 from pages.ui.cohort_outcome import outcome_input
 from pages.ui.cohort_questions import answered, remembered, short_digest
-from pages.ui.cohort_upload import table_input
-from pages.ui.findings import FindingsView, download, horizon_input, show_report_downloads
+from pages.ui.findings import FindingsView, download, show_report_downloads
+from pages.ui.matching import matched_table
 from pages.ui.model_source import model_input
 from pages.ui.session import Workspace, page
 from pages.ui.text import literal
+from pages.ui.times import horizon_input
 from survcore.data.cohort import Cohort
+from survcore.data.messages import listing
 from survcore.data.new_patients import external_cohort
 from survcore.data.spec import CohortSpec
 from survcore.evaluation.external import describe_outcome, external_horizon, in_model_unit, time_scale_doubt
@@ -22,8 +24,10 @@ RECALIBRATIONS = {"": "No", "baseline": "Overall level only", "slope": "Level an
 
 def confirmed_cohort(ws: Workspace, model: FittedModel, model_key: str) -> tuple[Cohort, str] | None:
     """The table's patients in the model's time unit and a key for them, once the user has confirmed the outcome."""
-    table = table_input(ws, "validate.table", "Patients, with the model’s columns and their outcomes", model.spec)
+    table = matched_table(ws, "validate.table", "Upload your patients, with their outcomes", model)
     if table is None:
+        needs = "Each patient needs a follow-up time and a status, in any unit and coding, and the model’s columns"
+        st.caption(literal(f"{needs}: {listing(model.encoder.inputs, 12)}."))
         return None
     base = model.spec.for_another_table().but(reading=table.options)
     if not (spec := outcome_input(ws, f"validate.table.{model_key}", table, base)):
@@ -48,7 +52,7 @@ def confirmed_cohort(ws: Workspace, model: FittedModel, model_key: str) -> tuple
 
 def show_validation(ws: Workspace, model: FittedModel, cohort: Cohort, cohort_key: str) -> None:
     key = f"validate.table.{cohort_key}"
-    top, choices = st.container(), st.container(horizontal=True, vertical_alignment="bottom", gap="large")
+    top, choices = st.container(), st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     with choices:
         last = min(model.baseline.last_time, cohort.outcome.time.max())
         horizon = horizon_input(ws, f"{key}.horizon", external_horizon(model, cohort), last, cohort.spec.time_unit)
@@ -68,6 +72,8 @@ def show_validation(ws: Workspace, model: FittedModel, cohort: Cohort, cohort_ke
     view = FindingsView(ws, key, source, findings)
     with top:
         view.verdict()
+    if effect := findings.recalibration_effect:
+        st.info(literal(f"{effect} The verdict and the plots are of the original model."), icon=":material/tune:")
     with st.container(horizontal=True):
         if recalibrated := findings.recalibrated:
             help = "A new model file; the original is unchanged. The Measures tab compares the two."

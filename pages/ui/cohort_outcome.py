@@ -46,7 +46,7 @@ def outcome_input(ws: Workspace, key: str, table: Table, base: CohortSpec | None
             help="Says whether the event, such as death, happened. A date that is filled only if it did will do too.",
         )
         if not event or not timing:
-            st.caption("Choose the time and status columns to go on.")
+            st.info(f"Choose the {'time' if event else 'status'} column to go on.", icon=":material/touch_app:")
             return None
         spec = (base or CohortSpec(time=timing["time"], event=event)).but(**timing)
         return _status_input(ws, ask, table, spec if spec.event == event else spec.with_event(event, None))
@@ -128,7 +128,7 @@ def _third_status_input(ask: Ask, spec: CohortSpec, statuses: Statuses) -> Cohor
     field = short_digest(str((spec.event, others)))
     competing = ask(
         st.pills,
-        "Do any of the others prevent the event, as a transplant would?",
+        "Optional: click any that prevents the event, as a transplant would",
         f"competing.{field}",
         list(competing_statuses(others, statuses)),
         options=others,

@@ -1,5 +1,6 @@
 """A validation on the page: the verdict, the downloads, and a tab for each question that a reviewer asks."""
 
+import re
 from collections.abc import Callable, Hashable
 from functools import partial
 
@@ -19,22 +20,6 @@ from survcore.report.findings import OPTIMISM_CAVEAT, Findings, figure_or_reason
 from survcore.stats.estimate import Estimate
 
 _MOST_OPTIONS = 2000
-
-
-def horizon_input(ws: Workspace, key: str, default: float, last: float, unit: str) -> float:
-    horizon: float = ws.widget(
-        st.number_input,
-        literal(f"Judge risks at this time ({unit})" if unit else "Judge risks at this time"),
-        key=key,
-        default=float(default),
-        min_value=min(float(default), float(f"{last / 1000:.0e}")),
-        max_value=max(float(last), default),
-        step=float(f"{last / 25:.0e}"),
-        format="%g",
-        width=240,
-        help="The horizon: risk means the chance of the event by then. Changing it needs no new training.",
-    )
-    return horizon
 
 
 def download(label: str, contents: Callable[[], bytes], name: str, help: str) -> None:
@@ -59,6 +44,8 @@ def show_report_downloads(findings: Findings) -> None:
 
 
 def show_table(frame: pd.DataFrame) -> None:
+    # An interval stays on one line.
+    frame = frame.map(lambda cell: re.sub(r"(?<=\d) to (?=-?\d)", "\xa0to\xa0", cell))
     st.table(frame.map(literal).rename(columns=literal), border="horizontal", hide_index=True)
 
 
@@ -71,7 +58,8 @@ class FindingsView:
     def verdict(self) -> None:
         review = self._findings.review
         with st.container(border=True, key="verdict"):
-            st.markdown(f"**{literal(self._findings.title)}.** {literal(self._findings.verdict)}")
+            points = "".join(f"\n- {literal(sentence)}" for sentence in self._findings.verdict.sentences)
+            st.markdown(f"**{literal(self._findings.title)}**\n{points}")
             with st.container(horizontal=True, gap="medium"):
                 for name, found in review.measures.items():
                     _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.ui.findings import horizon_input
 from pages.ui.session import Workspace
 from pages.ui.text import literal
+from pages.ui.times import horizon_input
 from survcore.data.messages import counted
 from survcore.export.model_file import load_model
 from survcore.models.fitted import FittedModel
@@ -17,15 +17,14 @@ def model_input(ws: Workspace) -> tuple[FittedModel, str]:
     """The model, and a name for it in keys. The page stops until there is one. All pages share the choice."""
     result = ws.result()
     own = dict(zip((_RUN, _YARDSTICK), result.models.values(), strict=False)) if result else {}
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        looks = {"options": [*own, _FILE], "horizontal": True, "label_visibility": "collapsed"}
-        source = ws.widget(st.radio, "Model", key="model.source", default=_RUN, **looks) if own else _FILE
-        about = st.container(width="content")
+    looks = {"options": [*own, _FILE], "horizontal": True, "label_visibility": "collapsed"}
+    source = ws.widget(st.radio, "Model", key="model.source", default=_RUN, **looks) if own else _FILE
     model, name = (own[source], f"{ws.run_id}.{own[source].name}") if source in own else _uploaded_model(ws)
     size = f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
     updated = f", then recalibrated on {model.recalibration.patients:,}" if model.recalibration else ""
     predictors = counted(len(model.encoder.inputs), "predictor")
-    about.caption(f"{model.estimator.title}, with {predictors}. Trained on {size}{updated}.")
+    about = f"{model.estimator.title}, with {predictors}. Trained on {size}{updated}."
+    st.caption(literal(f"{about} {model.spec.outcome_words}"))
     return model, name
 
 
@@ -52,7 +51,8 @@ def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:
     if (upload := ws.upload(ws.get("model.upload"))) is None:
         next_step = st.container()
         help = "A file ending in .survcore, downloaded from the Results page here or elsewhere."
-        st.file_uploader("Model file", key="model/file", on_change=keep, help=help)
+        label = "Upload a model file" if ws.result() else "Or upload a model file that you were sent"
+        st.file_uploader(label, key="model/file", on_change=keep, help=help)
         with next_step:
             ws.require_result()
         st.stop()

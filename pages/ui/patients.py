@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.ui.cohort_questions import remembered, short_digest
-from pages.ui.cohort_upload import table_input
+from pages.ui.matching import matched_table
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.encoding import Column
@@ -49,7 +49,7 @@ def training_patients(ws: Workspace, result: Result, model_key: str) -> Patients
 
 def new_patients(ws: Workspace, model: FittedModel, model_key: str) -> Patients | None:
     """An uploaded table, which all pages share; None until there is one."""
-    if (table := table_input(ws, "patients", "Upload the new patients", model.spec)) is None:
+    if (table := matched_table(ws, "patients", "Upload the new patients", model)) is None:
         return None
     key = f"patients.{model_key}.{short_digest(table.digest + table.options.model_dump_json())}"
 

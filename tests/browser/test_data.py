@@ -43,6 +43,7 @@ def test_a_messy_export_reaches_training_and_survives_a_reload(page, tmp_path):
     expect(page.get_by_text("Click the value that means the event")).to_be_visible()
     pick(page, "51 rows")
     expect(page.get_by_text("“<5” in row 4")).to_be_visible()
+    expect(page.get_by_text("First answer the question")).to_be_in_viewport()
     pick(page, "Treat those cells as missing")
     expect(count(page, "Patients")).to_have_text("120")
     expect(count(page, "Events")).to_have_text("50")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from survcore import Plan, load_model, run
 from survcore.data.examples import EXAMPLES
 from survcore.report.findings import findings_of
-from tests.browser.driver import button, click, download, idle, train_example
+from tests.browser.driver import button, choose, click, download, idle, train_example
 
 
 def open_tab(page, name):
@@ -35,9 +35,11 @@ def test_results_show_the_numbers_of_python_at_any_horizon_and_export_them(page)
         open_tab(page, tab)
         expect(page.locator(".js-plotly-plot:visible")).to_have_count(charts)
 
-    horizon = page.get_by_role("spinbutton", name="Judge risks at this time")
-    horizon.fill("730")
-    horizon.press("Enter")
+    for typed, shown in {"9999": "where follow-up ends", "500": "Its risks at 500 days"}.items():
+        page.get_by_role("combobox", name="Risk by").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_test_id("stMain")).to_contain_text(shown)
+    choose(page, "Risk by", "730 days (2 years)")
     expect(verdict).to_contain_text("730 days (2 years)")
     open_tab(page, "Measures")
     expect(page.get_by_test_id("stTable")).to_contain_text(

@@ -1,0 +1,57 @@
+"""Uploading a table for a finished model, and saying which of its columns are the model's where names differ."""
+
+import streamlit as st
+
+from pages.ui.cohort_questions import short_digest
+from pages.ui.cohort_upload import table_input
+from pages.ui.session import Workspace
+from pages.ui.text import literal
+from survcore.data.encoding import Column
+from survcore.data.messages import quoted, quoted_list
+from survcore.data.names import find
+from survcore.data.reading import Table
+from survcore.errors import InputError
+from survcore.explain.patient import column_of, value_text
+from survcore.models.fitted import FittedModel
+
+# With more, this is the wrong table, or one to rename outside.
+MOST_MATCHED = 40
+
+
+def matched_table(ws: Workspace, key: str, label: str, model: FittedModel) -> Table | None:
+    """The uploaded table under the model's column names; None until there is one and each has been matched."""
+    if (table := table_input(ws, key, label, model.spec)) is None:
+        return None
+    columns, wanted = table.frame.columns, model.encoder.inputs
+    positions = find(columns, wanted)
+    absent, spare = wanted[positions < 0], columns.delete(positions[positions >= 0])
+    if not 0 < len(absent) <= min(MOST_MATCHED, len(spare)):
+        return table
+    with st.container(border=True):
+        st.markdown("**Which of your columns are these?** They must be in the same units as the model’s.")
+        with st.grid(3, min_column_width=240):
+            chosen = [_ask(ws, key, column_of(model, name), spare.tolist()) for name in absent]
+    if None in chosen:
+        return None
+    if repeated := {name for name in chosen if chosen.count(name) > 1}:
+        raise InputError(f"Column {quoted_list(repeated)} is chosen twice. Each of the model’s columns needs its own.")
+    names = dict(zip(map(str, chosen), absent, strict=True))
+    return ws.cached(("renamed", table.digest, table.name, table.options, *names.items()), lambda: table.renamed(names))
+
+
+def _ask(ws: Workspace, key: str, column: Column, options: list[str]) -> str | None:
+    if column.kind == "category":
+        values = quoted_list(column.levels, 8)
+    else:
+        values = f"numbers from {value_text(column.low)} to {value_text(column.high)}"
+    chosen: str | None = ws.widget(
+        st.selectbox,
+        literal(column.name),
+        key=f"{key}.match.{short_digest(column.name)}",
+        default=None,
+        options=options,
+        index=None,
+        placeholder="Your column",
+        help=literal(f"In training, {quoted(column.name)} held {values}."),
+    )
+    return chosen
