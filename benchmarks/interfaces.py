@@ -102,7 +102,7 @@ def main():
     parser.add_argument("cases", nargs="*", default=CASES, metavar="ROWSxCOLUMNS:MODEL")
     cases = parser.parse_args().cases
     rehearse()
-    warm_up(rehearse, wait=True)
+    warm_up(rehearse)
     print("| cohort | seconds to | Python | command | page |\n" + "| --- " * 5 + "|")
     with tempfile.TemporaryDirectory() as name, driver.Server(name) as server, driver.chromium() as browser:
         for case in cases:

@@ -63,6 +63,8 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
             "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
         )
         download("Model", lambda: model_bytes(model), "model.survcore", help)
+        if (cox := findings.cox) and cox is not model:
+            download("Cox model", lambda: model_bytes(cox), "cox.survcore", "The Cox model that was fitted beside it.")
         show_report_downloads(findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/patient.py")

@@ -14,7 +14,7 @@ from survcore.data.encoding import Column
 from survcore.data.new_patients import read_new_patients
 from survcore.errors import InputError
 from survcore.explain.labels import patient_labels
-from survcore.explain.patient import typical_patient, value_text
+from survcore.explain.patient import described_values, typical_patient, value_text
 from survcore.models.fitted import FittedModel
 from survcore.runs.result import Result
 
@@ -83,13 +83,14 @@ def value_input(ws: Workspace, column: Column, label: str, key: str, default: ob
 
 def patient_form(ws: Workspace, model: FittedModel, model_key: str) -> pd.DataFrame:
     """It starts at the typical patient, and marks each value that is imputed or outside the training range."""
-    values, grid = {}, st.grid(4, min_column_width=125, gap="xsmall")
-    for place, column in enumerate(model.encoder.columns):
-        with grid.container(gap="xxsmall"):
-            value = value_input(ws, column, column.name, f"{model_key}.form.{place}", column.typical)
-            if value is None:
-                st.markdown(f":orange[:small[Imputed as {literal(value_text(column.typical))}]]")
-            elif isinstance(value, float) and not column.low <= value <= column.high:
-                st.markdown(":orange[:small[Out of range]]")
-        values[column.name] = value
-    return typical_patient(model, values)
+    grid, columns = st.grid(4, min_column_width=125, gap="xsmall"), model.encoder.columns
+    cells, values = [grid.container(gap="xxsmall") for _ in columns], {}
+    for place, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+        with cell:
+            values[column.name] = value_input(ws, column, column.name, f"{model_key}.form.{place}", column.typical)
+    patient = typical_patient(model, values)
+    for column, cell, note in zip(columns, cells, described_values(model, patient, list(values))["note"], strict=True):
+        if note:
+            words = f"Imputed as {literal(value_text(column.typical))}" if note == "imputed" else "Out of range"
+            cell.markdown(f":orange[:small[{words}]]")
+    return patient

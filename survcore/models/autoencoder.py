@@ -45,7 +45,7 @@ class AutoencoderNetwork(Network):
 
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)
-        widen, rebuild = trace_layers([self.widen, self.rebuild], code.after, None)
+        widen, rebuild = trace_layers([self.widen, self.rebuild], code.after, masks)
         cox, cox_gradient = batch.cox(risk.after[:, 0])
         mean_square, gradient = _squared_error(rebuild.after, batch)
         real = batch.tensor(batch.real * 1.0)

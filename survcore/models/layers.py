@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _aten = torch.ops.aten
+_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
@@ -32,6 +33,14 @@ ACTIVATIONS = {
     "gelu": Activation(functional.gelu, lambda gradient, before, _: _aten.gelu_backward(gradient, before)),
     "tanh": Activation(torch.tanh_, lambda gradient, _, after: _aten.tanh_backward(gradient, after)),
 }
+
+
+def thin_product(left: Tensor, right: Tensor) -> Tensor:
+    """`left` @ `right`.T, without a gradient. With one short side, oneDNN is twice as fast as MKL on AMD cores."""
+    if left.is_cpu and _HAS_ONEDNN:
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+        return product
+    return left @ right.T
 
 
 class DropoutMasks:
@@ -90,7 +99,12 @@ class Dense(nn.Module):
         mask = masks.like(inputs) if masks and self.drops else None
         if mask is not None:
             inputs = inputs * mask
-        before = torch.baddbmm(self.bias, self.weight, inputs)
+        weight = self.weight
+        if masks and weight.grad is None:  # Training a very wide layer: see `backward`.
+            before = torch.stack([thin_product(own, rows.T) for own, rows in zip(weight, inputs, strict=True)])
+            before += self.bias
+        else:
+            before = torch.baddbmm(self.bias, weight, inputs)
         return Trace(mask, inputs, before, ACTIVATIONS[self.activation].apply(before) if self.activation else before)
 
     def backward(self, trace: Trace, gradient: Tensor, onward: bool = True) -> Tensor:
@@ -100,7 +114,7 @@ class Dense(nn.Module):
         weight = self.weight
         if weight.grad is None:
             # Too wide to keep a gradient: the optimiser multiplies these out, tile by tile.
-            self.gradient_factors = gradient, trace.inputs.mT.contiguous()
+            self.gradient_factors = gradient, trace.inputs
         elif weight.shape[2] < min(16, weight.shape[1]):
             # The same product, but BLAS takes half the time with the short side first.
             weight.grad.copy_(torch.bmm(trace.inputs, gradient.mT).mT)

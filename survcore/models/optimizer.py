@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
-from survcore.models.layers import Dense
+from survcore.models.layers import Dense, thin_product
 
 OPTIMIZERS = ("sgd", "adam", "adamw")
 _FASTEST_RATE = 0.025
@@ -20,14 +20,13 @@ class _Part(NamedTuple):
     """Weights that are updated in one operation, with the optimiser's memory of them."""
 
     weights: Tensor
-    gradient: Tensor
     mean: Tensor
     square: Tensor
     steps: Tensor
 
     @classmethod
-    def of(cls, weights: Tensor, gradient: Tensor) -> "_Part":
-        return cls(weights, gradient, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
+    def of(cls, weights: Tensor) -> "_Part":
+        return cls(weights, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
 
 
 class FlatOptimizer:
@@ -45,39 +44,37 @@ class FlatOptimizer:
         self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
         nn.utils.vector_to_parameters(self.weights, self._parameters)
         sizes = [parameter.numel() for parameter in small]
-        self._small = _Part.of(self.weights[: sum(sizes)], self.weights.new_zeros(sum(sizes)))
-        for parameter, gradient in zip(small, torch.split(self._small.gradient, sizes), strict=True):
+        self._small = _Part.of(self.weights[: sum(sizes)])
+        self._gradient = torch.zeros_like(self._small.weights)
+        for parameter, gradient in zip(small, torch.split(self._gradient, sizes), strict=True):
             parameter.grad = gradient.view_as(parameter)
         self._tiles = []
         for layer in wide:
             members, outputs, inputs = layer.weight.shape
             height = max(1, TILE_WEIGHTS // inputs)
-            scratch = self.weights.new_empty(height, inputs)
             for member in range(members):
                 for rows in (slice(start, start + height) for start in range(0, outputs, height)):
-                    weights = layer.weight.data[member, rows]
-                    self._tiles.append((layer, member, rows, _Part.of(weights, scratch[: len(weights)])))
+                    self._tiles.append((layer, member, rows, _Part.of(layer.weight.data[member, rows])))
 
     def step(self, epoch: int) -> None:
         """`epoch` counts from 0."""
         settings = self._settings
         rate = settings["learning_rate"] / (1 + settings["decay"] * epoch * (settings["scheduler"] == "inverse_time"))
-        self._update(self._small, rate)
+        self._update(self._small, self._gradient, rate)
         for layer, member, rows, tile in self._tiles:
             gradient, inputs = layer.gradient_factors
-            torch.mm(gradient[member, rows], inputs[member], out=tile.gradient)
-            self._update(tile, rate)
+            self._update(tile, thin_product(gradient[member, rows], inputs[member]).contiguous(), rate)
 
-    def _update(self, part: _Part, rate: float) -> None:
+    def _update(self, part: _Part, gradient: Tensor, rate: float) -> None:
         rule, momentum = self._settings["optimizer"], self._settings["momentum"]
         shared = {"lr": rate, "weight_decay": self._settings["weight_decay"], "maximize": False}
         if rule == "sgd":
             shared |= {"foreach": False, "dampening": 0, "nesterov": False}
-            sgd([part.weights], [part.gradient], [part.mean], momentum=momentum, **shared)
+            sgd([part.weights], [gradient], [part.mean], momentum=momentum, **shared)
         else:
             shared |= {"fused": True, "decoupled_weight_decay": rule == "adamw", "amsgrad": False, "eps": 1e-8}
             memory = [part.mean], [part.square], list[Tensor](), [part.steps]
-            adam([part.weights], [part.gradient], *memory, beta1=momentum, beta2=0.999, **shared)
+            adam([part.weights], [gradient], *memory, beta1=momentum, beta2=0.999, **shared)
 
     def release(self) -> None:
         """Give each parameter its own memory again, and let the layers forget the last batch."""

@@ -4,6 +4,26 @@ from math import inf
 
 from survcore.models.settings import TIES, Setting
 
+SEARCH_SETTINGS = (
+    Setting(
+        "n_trials",
+        "Trials",
+        "How many settings a search tries.",
+        "int",
+        1,
+        500,
+        limits=(1, inf),
+        tunable=False,
+    ),
+    Setting(
+        "pruning",
+        "Drop weak trials early",
+        "A search trains every trial briefly, and only the best ones in full.",
+        "bool",
+        tunable=False,
+    ),
+)
+
 TRAINING_SETTINGS = (
     Setting(
         "learning_rate",
@@ -91,21 +111,5 @@ TRAINING_SETTINGS = (
         20,
         tunable=False,
     ),
-    Setting(
-        "n_trials",
-        "Trials",
-        "How many settings a search tries.",
-        "int",
-        1,
-        500,
-        limits=(1, inf),
-        tunable=False,
-    ),
-    Setting(
-        "pruning",
-        "Drop weak trials early",
-        "A search trains every trial briefly, and only the best ones in full.",
-        "bool",
-        tunable=False,
-    ),
+    *SEARCH_SETTINGS,
 )

@@ -13,6 +13,8 @@ from survcore.evaluation import hazard_ratios
 from survcore.export.print_figure import figure_bytes
 from survcore.figure import Figure
 from survcore.models.registry import MODELS
+from survcore.models.training_settings import SEARCH_SETTINGS
+from survcore.models.tuning import is_tuned
 from survcore.report.findings import Findings
 from survcore.report.methods import methods
 from survcore.report.tripod import checklist
@@ -61,7 +63,8 @@ def _patient_notes(findings: Findings) -> list[str]:
 def _settings(findings: Findings) -> pd.DataFrame:
     used, asked = findings.model.settings, findings.plan.settings if findings.plan else {}
     rows = []
-    for setting in MODELS[findings.model.name].settings:
+    unused = () if any(map(is_tuned, asked.values())) else SEARCH_SETTINGS
+    for setting in (each for each in MODELS[findings.model.name].settings if each not in unused):
         value, space = used[setting.name], asked.get(setting.name)
         shown = "automatic" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
         rows.append((setting.label, setting.name, shown, json.dumps(space) if isinstance(space, dict) else ""))

@@ -13,7 +13,7 @@ def run_name(cohort: Cohort, plan: Plan, sweep: bool) -> str:
     """Such as "DeepSurv on lung.csv, dropout 0.4"."""
     model = MODELS[plan.model]
     changed = [
-        f"{setting.label.lower()} {plan.settings[setting.name]:g}"
+        f"{setting.label.lower()} {plan.settings[setting.name]:,.10g}"
         for setting in model.settings
         if type(plan.settings.get(setting.name)) in (int, float)
     ]
