@@ -10,6 +10,7 @@ from pages.ui.times import horizon_input
 from pages.ui.views import side_by_side
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.export.model_file import model_bytes
+from survcore.models.registry import YARDSTICK
 from survcore.report.findings import findings_of
 from survcore.runs.result import Result
 
@@ -63,7 +64,7 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
             "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
         )
         download("Model", lambda: model_bytes(model), "model.survcore", help)
-        if (cox := findings.cox) and cox is not model:
+        if (cox := result.models[YARDSTICK]) is not model:
             download("Cox model", lambda: model_bytes(cox), "cox.survcore", "The Cox model that was fitted beside it.")
         show_report_downloads(findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):

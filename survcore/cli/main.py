@@ -1,6 +1,5 @@
 """The `survcore` command. Each subcommand imports its libraries only when it runs, so that --help is quick."""
 
-import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -29,8 +28,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         # Column names may hold letters that a pipe's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Importing torch makes many objects that all stay; collecting at the usual pace would only slow the start.
-    gc.set_threshold(100_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "app")
