@@ -14,7 +14,7 @@ from survcore.progress import Cell, Epoch, Event, Step, Trial
 from survcore.runs.history import history_figures, history_of, trials_figure, trials_of
 
 # Seconds between looks at a run, by its state.
-PACE = {"running": 0.25, "queued": 1.0}
+PACE = {"running": 0.4, "queued": 2.5}
 MOST_POINTS = 300
 # Of the time that a tuned model takes, before its last fit.
 SEARCH_SHARE = 0.9

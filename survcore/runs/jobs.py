@@ -51,7 +51,7 @@ class _Worker:
         )
         # The pages come first.
         with suppress(psutil.Error):
-            psutil.Process(self.process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+            psutil.Process(self.process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
 
     def send(self, message: str) -> None:
         assert self.process.stdin
