@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.waiting import PATIENCE_SECONDS, free_port, wait_until
@@ -18,6 +19,26 @@ from tests.waiting import PATIENCE_SECONDS, free_port, wait_until
 LOOPBACK = ("127.0.0.1", "localhost")
 PATIENCE = 1000 * PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE)
+
+# Streamlit still looks idle between sending a change and the server's first answer, however long that takes.
+NOTE_ANSWERS = """const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+    window.answered = new Promise(resolve => {
+        for (const event of ['message', 'close']) this.addEventListener(event, resolve, {once: true});
+        setTimeout(resolve, 10000);
+    });
+    send.call(this, message);
+};"""
+# The pause is on the browser's clock, so that it outlasts Streamlit's own delay of a changed widget's message.
+ANSWERED = """async () => {
+    await new Promise(resolve => setTimeout(resolve, 150));
+    await window.answered;
+    await new Promise(resolve => setTimeout(resolve, 20));
+}"""
+# An expander that is still growing scrolls, and any scroll closes the list of a select box.
+STILL = """() => Promise.allSettled(document.getAnimations()
+    .filter(animation => animation.playState === 'running' && animation.effect.target.tagName === 'DETAILS')
+    .map(animation => animation.finished))"""
 
 
 def fetch(url, headers=None):
@@ -87,6 +108,7 @@ def watched_page(browser, server, **options):
         **{"viewport": {"width": 1366, "height": 900}, "base_url": server.url} | options
     ) as context:
         context.set_default_timeout(PATIENCE)
+        context.add_init_script(NOTE_ANSWERS)
         context.on("request", note_request)
         context.on("console", lambda note: "Content Security Policy" in note.text and foreign.append(note.text))
         page = context.new_page()
@@ -96,11 +118,12 @@ def watched_page(browser, server, **options):
 
 
 def idle(page):
-    """Wait until the page has been redrawn. Streamlit delays a changed widget's message a little, hence the pause."""
-    page.wait_for_timeout(150)
+    """Wait until the page has been redrawn and stands still."""
     expect(page.locator("h1").first).to_be_visible()
+    page.evaluate(ANSWERED)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator('[data-stale="true"]')).to_have_count(0)
+    page.evaluate(STILL)
     assert not page.get_by_test_id("stErrorElementStack").all_inner_texts()
 
 
@@ -132,11 +155,20 @@ def click(page, name):
 
 
 def choose(page, label, option):
-    """Pick an option of a select box."""
+    """Pick an option of a select box. If a late scroll closes its list, open it again."""
     box = page.get_by_role("combobox", name=label).first
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+
+    def picked():
+        box.click()
+        box.fill(option)
+        try:
+            page.get_by_role("option", name=option, exact=True).click(timeout=5000)
+        except BrowserTimeout:
+            box.blur()
+            return False
+        return True
+
+    wait_until(picked)
     idle(page)
 
 
