@@ -23,7 +23,7 @@ def model_input(ws: Workspace) -> tuple[FittedModel, str]:
     size = f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
     updated = f", then recalibrated on {model.recalibration.patients:,}" if model.recalibration else ""
     predictors = counted(len(model.encoder.inputs), "predictor")
-    about = f"{model.estimator.title}, with {predictors}. Trained on {size}{updated}."
+    about = f"{model.estimator.full_title}, from {predictors}. Trained on {size}{updated}."
     st.caption(literal(f"{about} {model.spec.outcome_words}"))
     return model, name
 

@@ -14,6 +14,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from survcore import __version__
+from survcore.arrays import Arrays
 from survcore.errors import InputError
 
 FORMAT = 1
@@ -21,8 +22,6 @@ _DESCRIPTION, _ARRAYS, _CHECKSUMS = "description.json", "arrays.safetensors", "S
 MOST_BYTES = {_DESCRIPTION: 64 * 2**20, _ARRAYS: 2 * 2**30, _CHECKSUMS: 1024}
 # Learnt numbers hardly compress, so only a file made to exhaust memory unpacks to many times its size.
 _MOST_GROWTH = 100
-
-Arrays = dict[str, NDArray[Any]]
 
 
 def pack(kind: str, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -66,15 +65,6 @@ def unpacked(kind: str, source: str | Path | bytes) -> Iterator[tuple[dict[str, 
         raise InputError(
             f"This is not a survcore {kind} file, or it is incomplete or damaged. Get a new copy."
         ) from error
-
-
-def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
-    """The arrays whose names start with `prefix`, without it."""
-    return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
-
-
-def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
-    return {prefix + name: values for name, values in arrays.items() if isinstance(values, np.ndarray)}
 
 
 def _members(kind: str, source: str | Path | bytes) -> dict[str, bytes]:

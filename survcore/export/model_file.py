@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from survcore.arrays import prefixed, under
 from survcore.data.encoding import Encoder
 from survcore.data.spec import CohortSpec
-from survcore.export.archive import pack, prefixed, under, unpacked
+from survcore.export.archive import pack, unpacked
 from survcore.files import write_atomically
 from survcore.models.fitted import FittedModel, Recalibration
 from survcore.models.registry import MODELS

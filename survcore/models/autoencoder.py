@@ -27,7 +27,7 @@ class AutoencoderNetwork(Network):
         hidden, latent = settings["hidden_units"], settings["latent_units"]
         self.alpha: float = settings["alpha"]
         self.l1_penalty: float = settings["l1_penalty"]
-        self.hidden = Dense(members, inputs, hidden, "relu", drops=True)
+        self.hidden = Dense(members, inputs, hidden, "relu", settings["dropout"])
         self.code = Dense(members, hidden, latent, "relu")
         self.risk = Dense(members, latent, 1)
         self.widen = Dense(members, latent, hidden, "relu")
@@ -100,7 +100,13 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
     architecture = AutoencoderNetwork
     robust_scaling = False
     sweep_axes = ("alpha", "dropout")
-    fixed: ClassVar[dict[str, Any]] = {"optimizer": "adamw", "momentum": 0.9, "scheduler": None, "decay": 0.0}
+    fixed: ClassVar[dict[str, Any]] = {
+        "optimizer": "adamw",
+        "momentum": 0.9,
+        "scheduler": None,
+        "decay": 0.0,
+        "n_bends": 0,
+    }
     settings = (
         Setting(
             "alpha",
@@ -157,6 +163,8 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
         n_members: int | None = None,
         early_stopping: bool = True,
         patience: int = 10,
+        averaging: float | TunedFloat = 0.0,
+        blend: bool = False,
         calibrate: bool = True,
         compress: bool = True,
         ties: str = "breslow",

@@ -20,6 +20,7 @@ class Batch:
     real: Bools
     inputs: Tensor
     risk_sets: RiskSets
+    cohort_events: int
 
     def cox(self, log_risks: Tensor) -> tuple[float, Floats]:
         """The Cox loss per event over all members, and the gradient of each member's summed loss."""
@@ -39,7 +40,7 @@ class BatchMaker:
     """Draws batches from a cohort that is in `Outcome.latest_first` order, so that sorted rows are sorted times."""
 
     def __init__(self, x: Tensor, outcome: Outcome, ties: Ties) -> None:
-        self._x, self._ties, self._padding = x, ties, len(outcome)
+        self._x, self._ties, self._padding, self._events = x, ties, len(outcome), outcome.events
         self._time, self._event = np.append(outcome.time, -1.0), np.append(outcome.event, False)
 
     def whole(self, members: Sequence[Ints]) -> Batch:
@@ -61,4 +62,5 @@ class BatchMaker:
     def _batch(self, rows: Ints) -> Batch:
         taken = torch.from_numpy(np.minimum(rows, self._padding - 1).ravel()).to(self._x.device)
         inputs = self._x.index_select(0, taken).view(*rows.shape, -1).mT.contiguous()
-        return Batch(rows, rows < self._padding, inputs, RiskSets(self._time[rows], self._event[rows], self._ties))
+        risk_sets = RiskSets(self._time[rows], self._event[rows], self._ties)
+        return Batch(rows, rows < self._padding, inputs, risk_sets, self._events)

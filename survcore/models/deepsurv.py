@@ -22,11 +22,12 @@ class DeepSurvNetwork(Network):
     def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
         super().__init__(members, inputs, settings)
         widths = [inputs, *settings["hidden_layer_sizes"]]
+        rates = [settings["input_dropout"], *(settings["dropout"] for _ in widths[1:])]
         self.risk_path = [
-            Dense(members, *sizes, settings["activation"], drops=depth > 0)
-            for depth, sizes in enumerate(pairwise(widths))
+            Dense(members, *sizes, settings["activation"], rates[depth]) for depth, sizes in enumerate(pairwise(widths))
         ]
-        self.risk_path.append(Dense(members, widths[-1], 1, drops=len(widths) > 1))
+        self.risk_path.append(Dense(members, widths[-1], 1, dropout=rates[-1]))
+        self.l1_penalty: float = settings["l1_penalty"]
         self.layers = nn.ModuleList(self.risk_path)
 
     def initialise(self, rng: np.random.Generator) -> None:
@@ -38,6 +39,8 @@ class DeepSurvNetwork(Network):
         traces = trace_layers(self.risk_path, batch.inputs, masks)
         cox, summed = batch.cox(traces[-1].after[:, 0])
         gradient = batch.tensor(summed / np.maximum(batch.risk_sets.events, 1)[:, None])
+        # A useless column's gradient is noise that shrinks with the root of the events, and so does its penalty.
+        self.risk_path[0].l1_slope = self.l1_penalty / batch.cohort_events**0.5
         for depth in reversed(range(len(traces))):
             gradient = self.risk_path[depth].backward(traces[depth], gradient, onward=depth > 0)
         return {"cox": cox}
@@ -59,6 +62,7 @@ class DeepSurv(NetworkEstimator):
     ----------
     history_ : each loss term by epoch
     best_params_, trials_ : after a search, the chosen values and every trial
+    cox_share_ : the Cox model's share of the log-risk; 0 without `blend`
     module_ : the torch module, from rows of X to log-risks
     """
 
@@ -69,8 +73,35 @@ class DeepSurv(NetworkEstimator):
     sweep_axes = ("dropout", "learning_rate")
     settings = (
         dropout("The share of units switched off at each step. More guards against memorising the patients."),
-        Setting("hidden_layer_sizes", "Hidden layers", "The number of units in each layer, such as 48, 48.", "layers"),
+        Setting("hidden_layer_sizes", "Hidden layers", "The number of units in each layer, such as 32, 32.", "layers"),
         Setting("activation", "Activation", "The bend applied by each unit.", "choice", choices=tuple(ACTIVATIONS)),
+        Setting(
+            "input_dropout",
+            "Input dropout",
+            "The share of inputs hidden at each step, so that the network leans on no single one.",
+            "float",
+            0,
+            0.9,
+        ),
+        Setting(
+            "l1_penalty",
+            "L1 penalty",
+            "Pulls the first layer's weights to zero. More helps where few of the columns matter.",
+            "float",
+            1e-4,
+            1,
+            log=True,
+            limits=(0, inf),
+        ),
+        Setting(
+            "n_bends",
+            "Bends per column",
+            "Extra inputs for each continuous column, which make curved effects easier to learn.",
+            "int",
+            0,
+            8,
+            tunable=False,
+        ),
         Setting("optimizer", "Optimiser", "The rule that updates the weights.", "choice", choices=OPTIMIZERS),
         Setting("momentum", "Momentum", "How much of the last step carries into the next.", "float", 0, 0.999),
         Setting(
@@ -85,17 +116,22 @@ class DeepSurv(NetworkEstimator):
         *TRAINING_SETTINGS,
     )
     quick: ClassVar[dict[str, Any]] = {
-        "hidden_layer_sizes": [48, 48],
-        "activation": "silu",
+        "hidden_layer_sizes": [32, 32],
+        "activation": "gelu",
         "dropout": 0.2,
+        "input_dropout": 0.1,
+        "l1_penalty": 0.01,
+        "n_bends": 2,
         "optimizer": "adamw",
-        "learning_rate": 0.01,
+        "learning_rate": 0.015,
         "momentum": 0.9,
         "decay": 0.0,
         "weight_decay": 0.01,
         "batch_size": 2048,
         "early_stopping": True,
-        "patience": 25,
+        "patience": 15,
+        "averaging": 0.9,
+        "blend": True,
         "calibrate": True,
         "compress": True,
     }
@@ -104,8 +140,8 @@ class DeepSurv(NetworkEstimator):
         for dropout, rate in ((0.35, 1e-3), (0.15, 3e-4))
     )
     tuned: ClassVar[dict[str, Any]] = {
-        "hidden_layer_sizes": TunedCategorical(choices=[[], [16], [64], [24, 24], [48, 48], [96, 96], [48, 48, 48]]),
-        "activation": TunedCategorical(choices=["silu", "relu", "selu"]),
+        "hidden_layer_sizes": TunedCategorical(choices=[[], [16], [64], [32, 32], [96, 96], [48, 48, 48]]),
+        "activation": TunedCategorical(choices=["gelu", "relu", "selu"]),
         "dropout": TunedFloat(low=0.0, high=0.6),
         "learning_rate": TunedFloat(low=0.002, high=0.03, log=True),
         "weight_decay": TunedFloat(low=0.001, high=2.0, log=True),
@@ -127,11 +163,16 @@ class DeepSurv(NetworkEstimator):
         random_state: int | None = None,
         device: str | None = None,
         *,
+        input_dropout: float | TunedFloat = 0.0,
+        l1_penalty: float | TunedFloat = 0.0,
+        n_bends: int = 0,
         weight_decay: float | TunedFloat = 0.0,
         batch_size: int | TunedInt | None = None,
         n_members: int | None = None,
         early_stopping: bool = False,
         patience: int = 20,
+        averaging: float | TunedFloat = 0.0,
+        blend: bool = False,
         calibrate: bool = False,
         compress: bool = False,
         ties: str = "breslow",

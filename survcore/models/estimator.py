@@ -11,15 +11,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 from sksurv.functions import StepFunction
 
-from survcore.arrays import Floats, Ints
+from survcore.arrays import Arrays, Floats, Ints
 from survcore.errors import InputError
 from survcore.models.settings import Setting
 from survcore.progress import Progress, Trial
 from survcore.stats.breslow import Baseline, suitable_ties
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
-
-Arrays = dict[str, NDArray[Any]]
 
 
 class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
@@ -100,6 +98,11 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def gradient(self, X: ArrayLike) -> Floats:
         """The change in each patient's log-risk per unit of each predictor, with the shape of X."""
         return self._gradient(self._validated(X))
+
+    @property
+    def full_title(self) -> str:
+        """What the fitted model is, for those who will quote it."""
+        return self.title
 
     @property
     def unique_times_(self) -> Floats:

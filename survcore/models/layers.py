@@ -48,19 +48,18 @@ class DropoutMasks:
 
     _OFFSETS = 2**16
 
-    def __init__(self, rate: float, rng: np.random.Generator) -> None:
-        self._rate, self._rng, self._strip = rate, rng, torch.empty(0)
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._strips: dict[float, Tensor] = {}
 
-    def like(self, values: Tensor) -> Tensor | None:
-        """0 for a dropped value and 1 / (1 − rate) for a kept one; None without dropout."""
-        if not self._rate:
-            return None
-        size = values.numel()
-        if len(self._strip) < size + self._OFFSETS:
-            kept = self._rng.random(size + self._OFFSETS, dtype=np.float32) >= self._rate
-            self._strip = torch.from_numpy(kept).to(values) / (1 - self._rate)
+    def like(self, values: Tensor, rate: float) -> Tensor:
+        """0 for a dropped value and 1 / (1 − rate) for a kept one."""
+        size, strip = values.numel(), self._strips.get(rate)
+        if strip is None or strip.numel() < size + self._OFFSETS:
+            kept = self._rng.random(size + self._OFFSETS, dtype=np.float32) >= rate
+            strip = self._strips[rate] = torch.from_numpy(kept).to(values) / (1 - rate)
         offset = int(self._rng.random() * self._OFFSETS)
-        return self._strip[offset : offset + size].view(values.shape)
+        return strip[offset : offset + size].view(values.shape)
 
 
 class Trace(NamedTuple):
@@ -76,13 +75,14 @@ class Dense(nn.Module):
     """Optional dropout, a linear map and an optional activation, for each of `members` networks."""
 
     def __init__(
-        self, members: int, inputs: int, outputs: int, activation: str | None = None, drops: bool = False
+        self, members: int, inputs: int, outputs: int, activation: str | None = None, dropout: float = 0.0
     ) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(members, outputs, inputs, dtype=torch.float32))
         self.bias = nn.Parameter(torch.empty(members, outputs, 1, dtype=torch.float32))
-        self.activation, self.drops = activation, drops
+        self.activation, self.dropout = activation, dropout
         self.gradient_factors: tuple[Tensor, ...] = ()
+        self.l1_slope = 0.0
 
     def initialise(self, rng: np.random.Generator, gain: float = 1.0, bias: float | None = None) -> None:
         """As `torch.nn.Linear` does, but from our generator; `gain` scales the weights, and `bias` is fixed."""
@@ -96,7 +96,7 @@ class Dense(nn.Module):
         return self.trace(inputs, None).after
 
     def trace(self, inputs: Tensor, masks: DropoutMasks | None) -> Trace:
-        mask = masks.like(inputs) if masks and self.drops else None
+        mask = masks.like(inputs, self.dropout) if masks and self.dropout else None
         if mask is not None:
             inputs = inputs * mask
         weight = self.weight
@@ -120,6 +120,8 @@ class Dense(nn.Module):
             weight.grad.copy_(torch.bmm(trace.inputs, gradient.mT).mT)
         else:
             torch.bmm(gradient, trace.inputs.mT, out=weight.grad)
+        if self.l1_slope and weight.grad is not None:
+            weight.grad.add_(weight.sign(), alpha=self.l1_slope)
         torch.sum(gradient, dim=2, keepdim=True, out=self.bias.grad)
         if not onward:
             return gradient

@@ -1,4 +1,4 @@
-"""Fitting a network: scale, search, train on folds or on everyone, calibrate."""
+"""Fitting a network: scale, search, train on folds or on everyone, blend, calibrate."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -10,11 +10,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from survcore.arrays import Floats, Ints
+from survcore.arrays import Arrays, Floats, Ints, prefixed, under
 from survcore.errors import InputError
-from survcore.models.estimator import Arrays, SurvivalEstimator
+from survcore.models.blend import Blend, cox_share
+from survcore.models.estimator import SurvivalEstimator
 from survcore.models.network import Network
-from survcore.models.scaling import Scaler, compress, row_blocks
+from survcore.models.ridge import Ridge, RidgeFit, fit_ridge
+from survcore.models.scaling import Bends, Scaler, compress, row_blocks, transformed
 from survcore.models.shrinkage import shrinkage_slope
 from survcore.models.training import DivergenceError, Trained, TrainingData, train
 from survcore.models.tuning import is_tuned
@@ -29,12 +31,10 @@ _MOST_COMPRESSED_ROWS = 5000
 # With fewer columns than this, a step is too short to share between threads.
 _THREADED_COLUMNS = 2000
 _REFITS_AFTER_SEARCH = 3
-# In a smaller cohort, the luck of one dealing of the folds still shows in the result.
-_STEADY_ROWS = 2500
 
 
 class NetworkEstimator(SurvivalEstimator):
-    """After `fit`, `module_` is the torch module from raw rows to log-risks: a `Scaler`, then a `Network`."""
+    """After `fit`, `module_` is the torch module from raw rows to log-risks."""
 
     architecture: ClassVar[type[Network]]
     robust_scaling: ClassVar[bool]
@@ -46,29 +46,43 @@ class NetworkEstimator(SurvivalEstimator):
     device: Any
     n_jobs: int | None
     scaler_: Scaler
+    bends_: Bends
     network_: Network
+    cox_: Ridge | None
+    cox_share_: float
 
     @property
     def module_(self) -> nn.Module:
-        return nn.Sequential(self.scaler_, self.network_)
+        network = nn.Sequential(self.scaler_, self.bends_, self.network_)
+        return Blend(network, self.cox_) if self.cox_ else network
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} blended with {self.cox_share_:.0%} Cox" if self.cox_ else self.title
+
+    def _inputs(self, x: Floats) -> Floats:
+        return transformed(nn.Sequential(self.scaler_, self.bends_), x)
 
     def _fit(
         self, x: Floats, outcome: Outcome, groups: Ints, rng: np.random.Generator, progress: Progress | None
     ) -> Baseline:
-        device = _device(self.device)
-        compressing = self.settings_["compress"] and len(x) < min(x.shape[1], _MOST_COMPRESSED_ROWS)
+        device, settings = _device(self.device), self.fixed | self.settings_
+        compressing = settings["compress"] and len(x) < min(x.shape[1], _MOST_COMPRESSED_ROWS)
         with nullcontext() if x.shape[1] > _THREADED_COLUMNS and not compressing else single_threaded():
             order = outcome.latest_first()
+            cox = fit_ridge(x, outcome, groups, settings["ties"], rng) if settings["blend"] else None
             self.scaler_ = Scaler(x.shape[1], self.robust_scaling).fit(x)
-            scaled = self.scaler_.apply_to(x)[order]
+            self.bends_ = Bends.fit(x, self.scaler_, settings["n_bends"])
+            scaled = self._inputs(x[order])
             scaled, basis = compress(scaled, rng) if compressing else (scaled, None)
             data = TrainingData(scaled, outcome[order], groups[order], device)
             if any(map(is_tuned, self.settings_.values())):
                 self._search(data, rng, progress or silent)
-            baseline = self._train(data, rng, progress)
+            log_risks, unseen = self._train(data, rng, progress)
             if basis is not None:
                 self.network_.expand(basis)
-        return baseline
+            back = np.argsort(order)
+            return self._combine(x, outcome, log_risks[:, back], None if unseen is None else unseen[back], cox)
 
     def _search(self, data: TrainingData, rng: np.random.Generator, progress: Progress) -> None:
         # Optuna is slow to import, and most fits have no search.
@@ -87,36 +101,48 @@ class NetworkEstimator(SurvivalEstimator):
         self.best_params_ = best.settings
         self.settings_ |= best.settings
 
-    def _train(self, data: TrainingData, rng: np.random.Generator, progress: Progress | None) -> Baseline:
+    def _train(
+        self, data: TrainingData, rng: np.random.Generator, progress: Progress | None
+    ) -> tuple[Floats, Floats | None]:
+        """Each member's log-risks and, where folds were set aside, each patient's unseen one."""
         settings = self.fixed | self.settings_
-        members = settings["n_members"] or self._automatic_members(len(data.x))
-        stopping, calibrating, ties = settings["early_stopping"], settings["calibrate"], settings["ties"]
-        if stopping or calibrating:
+        members = settings["n_members"] or (_REFITS_AFTER_SEARCH if self.trials_ else 1)
+        stopping, unseen = settings["early_stopping"], None
+        if stopping or settings["calibrate"] or settings["blend"]:
             repeats = math.ceil(members / settings["n_folds"]) if stopping else 1
             set_aside = _set_aside(data, settings["n_folds"], repeats, rng)
             trained = _fresh(self.architecture, len(set_aside), data, settings, rng, set_aside, progress or silent)
             self.history_ = trained.history
             log_risks = _log_risks(trained.network, data.x)
-            unseen = _unseen(log_risks, set_aside)
+            unseen, progress = _unseen(log_risks, set_aside), None
         if not stopping:
-            trained = _fresh(self.architecture, members, data, settings, rng, [], None if calibrating else progress)
+            trained = _fresh(self.architecture, members, data, settings, rng, [], progress)
             self.history_ = self.history_ or trained.history
             log_risks = _log_risks(trained.network, data.x)
-        centres = log_risks.mean(axis=1)
-        # A network that memorises spreads its own patients too far, so the baseline too comes from unseen ones.
-        scores = unseen if calibrating else log_risks.mean(axis=0) - centres.mean()
-        self.slope_ = shrinkage_slope(scores, data.outcome, ties, len(self.trials_)) if calibrating else 1.0
         self.network_ = trained.network
-        self.network_.rescale(centres, self.slope_)
-        return fit_baseline(data.outcome, self.slope_ * scores, ties)
+        return log_risks, unseen
 
-    def _automatic_members(self, patients: int) -> int:
-        if self.settings_["early_stopping"]:
-            return int(self.settings_["n_folds"]) * (2 if patients < _STEADY_ROWS else 1)
-        return _REFITS_AFTER_SEARCH if self.trials_ else 1
+    def _combine(
+        self, x: Floats, outcome: Outcome, log_risks: Floats, unseen: Floats | None, cox: RidgeFit | None
+    ) -> Baseline:
+        """Weigh the network against the Cox model, calibrate their sum, and fit its baseline."""
+        centres, ties = log_risks.mean(axis=1), self.settings_["ties"]
+        scores = log_risks.mean(axis=0) - centres.mean()
+        self.cox_share_, self.slope_ = 0.0, 1.0
+        if cox and unseen is not None:
+            share = self.cox_share_ = cox_share(unseen, cox.unseen, outcome, ties)
+            unseen = (1 - share) * unseen + share * cox.unseen
+            scores = (1 - share) * scores + share * cox.model.log_risks(x)
+        if self.settings_["calibrate"] and unseen is not None:
+            # A network that memorises spreads its own patients too far, so the baseline too comes from unseen ones.
+            scores, self.slope_ = unseen, shrinkage_slope(unseen, outcome, ties, len(self.trials_))
+        self.network_.rescale(centres, self.slope_ * (1 - self.cox_share_))
+        self.cox_ = Ridge(cox.model.design, self.slope_ * self.cox_share_ * cox.model.coef) if cox else None
+        return fit_baseline(outcome, self.slope_ * scores, ties)
 
     def _member_log_risks(self, x: Floats) -> Floats:
-        return _log_risks(self.network_, self.scaler_.apply_to(x))
+        log_risks = _log_risks(self.network_, self._inputs(x))
+        return log_risks + self.cox_.log_risks(x) if self.cox_ else log_risks
 
     def _gradient(self, x: Floats) -> Floats:
         parts = []
@@ -126,18 +152,26 @@ class NetworkEstimator(SurvivalEstimator):
                 parts.append(torch.autograd.grad(self.module_(rows).sum(), rows)[0].numpy())
         return np.concatenate(parts)
 
+    def _stored_modules(self) -> nn.Module:
+        return nn.ModuleDict({"scaler": self.scaler_, "bends": self.bends_, "network": self.network_})
+
     def arrays(self) -> Arrays:
-        modules = nn.ModuleDict({"scaler": self.scaler_, "network": self.network_})
-        return {name: values.numpy() for name, values in modules.state_dict().items()}
+        arrays = {name: values.numpy() for name, values in self._stored_modules().state_dict().items()}
+        if self.cox_:
+            arrays |= prefixed("cox.", self.cox_.arrays() | {"share": np.array([self.cox_share_])})
+        return arrays
 
     def _load(self, arrays: Arrays) -> None:
-        members = next(len(values) for name, values in arrays.items() if name.startswith("network."))
+        members, bends = len(next(iter(under("network.", arrays).values()))), len(arrays["bends.at"])
         # On the meta device, sizes claimed by a file take no memory until its arrays bear them out.
         with torch.device("meta"):
-            self.scaler_ = Scaler(self.n_features_in_, self.robust_scaling)
-            self.network_ = self.architecture(members, self.n_features_in_, self.settings_)
-        modules = nn.ModuleDict({"scaler": self.scaler_, "network": self.network_})
-        modules.load_state_dict({name: torch.tensor(values) for name, values in arrays.items()}, assign=True)
+            self.scaler_, self.bends_ = Scaler(self.n_features_in_, self.robust_scaling), Bends(bends)
+            self.network_ = self.architecture(members, self.n_features_in_ + bends, self.settings_)
+        modules = self._stored_modules()
+        modules.load_state_dict({name: torch.tensor(arrays[name]) for name in modules.state_dict()}, assign=True)
+        self.cox_, self.cox_share_ = None, 0.0
+        if self.settings_["blend"]:
+            self.cox_, self.cox_share_ = Ridge.from_arrays(under("cox.", arrays)), arrays["cox.share"].item()
 
 
 @dataclass(frozen=True, eq=False)

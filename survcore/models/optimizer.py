@@ -1,6 +1,7 @@
 """Fused updates of all the weights of a stack."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
@@ -48,6 +49,8 @@ class FlatOptimizer:
         self._gradient = torch.zeros_like(self._small.weights)
         for parameter, gradient in zip(small, torch.split(self._gradient, sizes), strict=True):
             parameter.grad = gradient.view_as(parameter)
+        self._average = self.weights.clone() if settings["averaging"] else None
+        self._steps = 0
         self._tiles = []
         for layer in wide:
             members, outputs, inputs = layer.weight.shape
@@ -63,7 +66,29 @@ class FlatOptimizer:
         self._update(self._small, self._gradient, rate)
         for layer, member, rows, tile in self._tiles:
             gradient, inputs = layer.gradient_factors
-            self._update(tile, thin_product(gradient[member, rows], inputs[member]).contiguous(), rate)
+            gradient = thin_product(gradient[member, rows], inputs[member]).contiguous()
+            if layer.l1_slope:
+                gradient.add_(tile.weights.sign(), alpha=layer.l1_slope)
+            self._update(tile, gradient, rate)
+        self._steps += 1
+        if self._average is not None:
+            # A short memory at first, or the random start would linger.
+            self._average.lerp_(self.weights, 1 - min(settings["averaging"], self._steps / (self._steps + 3)))
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """Within this, the module has the moving average of its weights, if one is kept."""
+        if self._average is None:
+            yield
+            return
+        latest = self.weights.clone()
+        self.weights.copy_(self._average)
+        yield
+        self.weights.copy_(latest)
+
+    def snapshot(self) -> Tensor:
+        """The weights that training would end with now."""
+        return (self.weights if self._average is None else self._average).clone()
 
     def _update(self, part: _Part, gradient: Tensor, rate: float) -> None:
         rule, momentum = self._settings["optimizer"], self._settings["momentum"]

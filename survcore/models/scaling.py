@@ -11,6 +11,9 @@ from survcore.arrays import Floats
 _CELLS_PER_BLOCK = 2**19
 _SOFT_LIMIT = 2.0
 _MOST_QUANTILE_ROWS = 100_000
+_FEWEST_BENT_VALUES = 8
+# Bends of more columns than this add more noise than they find curves.
+_MOST_BENT_COLUMNS = 50
 
 
 def row_blocks(x: Floats, width: int = 0) -> list[Floats]:
@@ -59,11 +62,50 @@ class Scaler(nn.Module):
         """Back to the original units; for a scaler that is not robust."""
         return self.centre + torch.where(self.factor > 0, scaled / self.factor, 0)
 
-    def apply_to(self, x: Floats) -> Floats:
-        scaled = np.empty(x.shape, dtype=np.float32)
-        for source, target in zip(row_blocks(x), row_blocks(scaled), strict=True):
-            target[:] = self(torch.tensor(source)).numpy()
-        return scaled
+
+class Bends(nn.Module):
+    """Adds smooth steps at quantiles of each continuous column, from which a network learns a curve in few epochs."""
+
+    columns: Tensor
+    at: Tensor
+    level: Tensor
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.register_buffer("columns", torch.empty(count, dtype=torch.int64))
+        self.register_buffer("at", torch.zeros(count, dtype=torch.float32))
+        self.register_buffer("level", torch.zeros(count, dtype=torch.float32))
+
+    @classmethod
+    def fit(cls, x: Floats, scaler: Scaler, per_column: int) -> Self:
+        """There are none with fewer than three patients for each column, as in the Cox model."""
+        if not per_column or 3 * x.shape[1] > len(x):
+            return cls(0)
+        sample = transformed(scaler, x[:: len(x) // _MOST_QUANTILE_ROWS + 1])
+        ordered = np.sort(sample.T)
+        continuous = np.flatnonzero(np.count_nonzero(np.diff(ordered), axis=1) + 1 >= _FEWEST_BENT_VALUES)
+        if len(continuous) > _MOST_BENT_COLUMNS:
+            return cls(0)
+        places = ((np.arange(per_column) + 0.5) / per_column * len(sample)).astype(int)
+        bends = cls(len(continuous) * per_column)
+        bends.columns = torch.from_numpy(continuous.repeat(per_column))
+        bends.at = torch.from_numpy(ordered[continuous][:, places].ravel())
+        bends.level = bends(torch.from_numpy(sample))[:, x.shape[1] :].mean(dim=0)
+        return bends
+
+    def forward(self, scaled: Tensor) -> Tensor:
+        if not len(self.columns):
+            return scaled
+        return torch.cat([scaled, torch.tanh(2 * (scaled[:, self.columns] - self.at)) / 2 - self.level], dim=1)
+
+
+def transformed(module: nn.Module, x: Floats) -> Floats:
+    """The module's output for all rows, made block by block."""
+    result = np.empty((len(x), module(torch.tensor(x[:1])).shape[1]), dtype=np.float32)
+    blocks = row_blocks(x)
+    for source, target in zip(blocks, np.array_split(result, len(blocks)), strict=True):
+        target[:] = module(torch.tensor(source)).numpy()
+    return result
 
 
 def row_space(x: Floats) -> tuple[Floats, Floats]:

@@ -70,7 +70,7 @@ def train(
     stopping = _Stopping(min(settings["patience"], max(2, _PATIENCE_STEPS // n_batches)))
 
     optimizer = FlatOptimizer(network.to(data.device), settings)
-    masks = DropoutMasks(settings["dropout"], rng)
+    masks = DropoutMasks(rng)
     history: defaultdict[str, list[float]] = defaultdict(list)
     null_cox = 0.0
     for epoch in range(settings["n_epochs"]):
@@ -87,16 +87,16 @@ def train(
                 null_cox += batch.null_cox() * share
         values = {"loss": network.total(terms, events_per_batch), **terms}
         if watch and (progress or settings["early_stopping"]):
-            values |= watch.values(network, null_cox, events_per_batch, with_c=progress is not None)
+            with optimizer.averaged():
+                values |= watch.values(network, null_cox, events_per_batch, with_c=progress is not None)
         for name, value in values.items():
             history[name].append(float(value))
         if progress:
             shown = {name: series[-1] for name, series in history.items() if math.isfinite(series[-1])}
             progress(Epoch(epoch + 1, settings["n_epochs"], shown))
-        if watch and settings["early_stopping"] and stopping.ends(values["validation_loss"], optimizer.weights):
+        if watch and settings["early_stopping"] and stopping.ends(values["validation_loss"], optimizer):
             break
-    if stopping.best_weights is not None:
-        optimizer.weights.copy_(stopping.best_weights)
+    optimizer.weights.copy_(optimizer.snapshot() if stopping.best_weights is None else stopping.best_weights)
     # No step has seen the last update's effect yet.
     _check(network.learn(batch, masks), settings)
     optimizer.release()
@@ -142,8 +142,8 @@ class _Stopping:
         self.best_weights: Tensor | None = None
         self._patience, self._waited, self._best = patience, 0, math.inf
 
-    def ends(self, loss: float, weights: Tensor) -> bool:
+    def ends(self, loss: float, optimizer: FlatOptimizer) -> bool:
         self._waited += 1
         if loss < self._best - _LEAST_IMPROVEMENT:
-            self._waited, self._best, self.best_weights = 0, loss, weights.clone()
+            self._waited, self._best, self.best_weights = 0, loss, optimizer.snapshot()
         return self._waited >= self._patience

@@ -88,6 +88,21 @@ TRAINING_SETTINGS = (
         limits=(1, inf),
     ),
     Setting(
+        "averaging",
+        "Weight averaging",
+        "Use a moving average of the weights, which keeps this share of itself at each step. It smooths out noise.",
+        "float",
+        0,
+        0.999,
+    ),
+    Setting(
+        "blend",
+        "Blend with Cox",
+        "Mix the network with a Cox model, in shares learnt on patients set aside. It steadies small cohorts.",
+        "bool",
+        tunable=False,
+    ),
+    Setting(
         "calibrate",
         "Calibrate risks",
         "Rescale the risks to what held on patients set aside, so that memorising can't make them extreme.",

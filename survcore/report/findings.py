@@ -73,7 +73,7 @@ class Findings:
 
     @property
     def title(self) -> str:
-        model = MODELS[self.model.name].title + ("" if self.plan else ", externally validated")
+        model = self.model.estimator.full_title + ("" if self.plan else ", externally validated")
         return f"{model} on {self.review.cohort.name}" if self.review.cohort.name else model
 
     @cached_property

@@ -63,6 +63,11 @@ def _model(findings: Findings, plan: Plan) -> str:
         sentences.append(
             f"Training was stopped early by the loss on {used['n_folds']} inner folds, whose networks were averaged."
         )
+    if used["blend"]:
+        sentences.append(
+            "The log-risk is a weighted mean of the network’s and that of a ridge Cox model with splines. The weights "
+            f"came from inner held-out predictions; the final model is {findings.model.estimator.full_title}."
+        )
     if used["calibrate"]:
         sentences.append("Log-risks were rescaled by a calibration slope estimated from inner held-out predictions.")
     comparator = [f"The comparator was a {_cox(findings.cox)}."] if findings.cox else []
@@ -89,7 +94,7 @@ def _validation(findings: Findings, plan: Plan) -> str:
 def _external(findings: Findings) -> str:
     model = findings.model
     text = (
-        f"We applied a saved survcore model ({MODELS[model.name].title}), developed on "
+        f"We applied a saved survcore model ({model.estimator.full_title}), developed on "
         f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}, with its preprocessing and "
         "baseline hazard unchanged."
     )

@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from survcore.arrays import Arrays, prefixed, under
 from survcore.data.cohort import Cohort
 from survcore.evaluation.held_out import Fold, HeldOut, Optimism
-from survcore.export.archive import Arrays, pack, prefixed, under, unpacked
+from survcore.export.archive import pack, unpacked
 from survcore.export.model_file import load_model, save_model
 from survcore.files import write_atomically
 from survcore.models.fitted import FittedModel

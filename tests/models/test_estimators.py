@@ -154,7 +154,7 @@ def test_calibration_tames_a_network_that_memorises_noise(copies):
     (x, outcome), (fresh, truth) = (simulate(n, 20, seed, lambda x: 0 * x[:, 0]) for seed, n in enumerate([150, 2000]))
 
     def ipa(calibrate):
-        estimator = quick(DeepSurv, early_stopping=False, n_epochs=80, dropout=0, n_members=1, calibrate=calibrate)
+        estimator = quick(DeepSurv, early_stopping=False, n_epochs=80, dropout=0, blend=False, calibrate=calibrate)
         estimator.fit(x.repeat(copies, axis=0), outcome.to_target().repeat(copies))
         return assess(truth.time, truth.event, 1 - estimator.predict_survival(fresh, [0.7])[:, 0], 0.7)["ipa"].estimate
 

@@ -27,8 +27,8 @@ def data():
 
 
 def stack(model, **changes):
-    settings = model.fixed | model.preset() | {"dropout": 0, "batch_size": None, "early_stopping": False}
-    settings |= {"ties": "breslow"} | changes
+    settings = model.fixed | model.preset() | {"dropout": 0, "input_dropout": 0, "batch_size": None}
+    settings |= {"early_stopping": False, "ties": "breslow"} | changes
     network = model.architecture(len(MEMBERS), 4, settings)
     network.initialise(np.random.default_rng(0))
     return network, settings
@@ -44,10 +44,12 @@ def linear(weights, name, x):
 
 def plain_deepsurv_loss(weights, x, outcome, settings, masks=None):
     depth = len(settings["hidden_layer_sizes"])
-    for layer in range(depth):
-        x = getattr(functional, settings["activation"])(linear(weights, f"layers.{layer}", x))
-        x = x * masks[layer] if masks else x
-    return plain_cox_loss(linear(weights, f"layers.{depth}", x)[:, 0], outcome, settings["ties"]) / outcome.events
+    for layer in range(depth + 1):
+        x = linear(weights, f"layers.{layer}", x * masks[layer] if masks else x)
+        x = getattr(functional, settings["activation"])(x) if layer < depth else x[:, 0]
+    penalty = settings["l1_penalty"] * weights["layers.0.weight"].abs().sum() / simulate(50, 4)[1].events ** 0.5
+    # The penalty steers the steps, but is no part of the loss that is reported.
+    return plain_cox_loss(x, outcome, settings["ties"]) / outcome.events + penalty - penalty.detach()
 
 
 def plain_autoencoder_loss(weights, x, outcome, settings, masks=None):
@@ -63,11 +65,11 @@ PLAIN_LOSS = {DeepSurv: plain_deepsurv_loss, SurvivalAutoencoder: plain_autoenco
 
 class RecordedMasks(DropoutMasks):
     def __init__(self):
-        super().__init__(0.3, np.random.default_rng(1))
+        super().__init__(np.random.default_rng(1))
         self.drawn = []
 
-    def like(self, values):
-        self.drawn.append(super().like(values))
+    def like(self, values, rate):
+        self.drawn.append(super().like(values, rate))
         return self.drawn[-1]
 
 
@@ -81,7 +83,7 @@ class RecordedMasks(DropoutMasks):
     ],
 )
 def test_gradients_under_dropout_equal_autograd(data, model, changes):
-    network, settings = stack(model, **changes)
+    network, settings = stack(model, dropout=0.3, input_dropout=0.2, **changes)
     FlatOptimizer(network, settings)
     masks, x = RecordedMasks(), torch.from_numpy(data.x)
     with torch.no_grad():
@@ -97,17 +99,18 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
 @pytest.mark.parametrize(
     ("model", "optimizer"), [(DeepSurv, "sgd"), (DeepSurv, "adam"), (DeepSurv, "adamw"), (SurvivalAutoencoder, "adamw")]
 )
-@pytest.mark.parametrize("tile", [2**19, 100])
-def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, tile, monkeypatch):
+@pytest.mark.parametrize(("tile", "averaging"), [(2**19, 0), (2**19, 0.55), (100, 0.9)])
+def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, tile, averaging, monkeypatch):
     monkeypatch.setattr("survcore.models.optimizer.TILE_WEIGHTS", tile)
     changes = {"optimizer": optimizer, "momentum": 0.85, "decay": 0.2, "scheduler": "inverse_time", "weight_decay": 0.1}
-    network, settings = stack(model, n_epochs=6, learning_rate=0.01, **changes)
+    network, settings = stack(model, n_epochs=6, learning_rate=0.01, averaging=averaging, **changes)
     starts = [own_weights(network, member) for member in range(len(MEMBERS))]
     history = train(network, data, settings, np.random.default_rng(0), SET_ASIDE).history
     losses = np.zeros((len(MEMBERS), 6))
     for member, (rows, weights) in enumerate(zip(MEMBERS, starts, strict=True)):
         kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[optimizer]
         memory = {"momentum": 0.85} if optimizer == "sgd" else {"betas": (0.85, 0.999)}
+        average = {name: values.detach().clone() for name, values in weights.items()}
         plain = kind(weights.values(), lr=0.01, weight_decay=0.1, **memory)
         schedule = torch.optim.lr_scheduler.LambdaLR(plain, lambda epoch: 1 / (1 + 0.2 * epoch))
         for epoch in range(6):
@@ -117,19 +120,22 @@ def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimiz
             plain.step()
             schedule.step()
             losses[member, epoch] = loss.item()
+            kept = min(averaging, (epoch + 1) / (epoch + 4))
+            average = {name: kept * average[name] + (1 - kept) * weights[name].detach() for name in weights}
         # The loss ignores a shift of all log-risks, so there Adam only magnifies rounding errors.
         shifts = {"layers.2.bias"} if model is DeepSurv else {"risk.bias"}
         for name, values in network.named_parameters():
             if name not in shifts:
-                torch.testing.assert_close(values[member], weights[name], atol=1e-4, rtol=1e-3)
+                torch.testing.assert_close(values[member], average[name], atol=1e-4, rtol=1e-3)
     shares = [data.outcome[rows].events for rows in MEMBERS] if model is DeepSurv else None
     np.testing.assert_allclose(history["loss"], np.average(losses, axis=0, weights=shares), rtol=1e-3)
 
 
 @pytest.mark.parametrize("rate", [0.003, 0.2, 0.77])
 def test_dropout_has_the_stated_rate_and_changes_every_step(rate):
-    masks, values = DropoutMasks(rate, np.random.default_rng(0)), torch.empty(5, 40, 2000)
-    first, second = masks.like(values), masks.like(values)
+    masks, values = DropoutMasks(np.random.default_rng(0)), torch.empty(5, 40, 2000)
+    first, second = masks.like(values, rate), masks.like(values, rate)
+    assert (masks.like(values, 0.5) == 0).double().mean() == pytest.approx(0.5, abs=0.01)
     assert (first == 0).double().mean() == pytest.approx(rate, abs=4 * np.sqrt(rate * (1 - rate) / values.numel()))
     assert first.mean() == pytest.approx(1, abs=0.01)
     assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.01

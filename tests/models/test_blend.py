@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from survcore import DeepSurv, PenalizedCox, SurvivalAutoencoder
+from survcore.models.blend import cox_share
+from survcore.models.ridge import fit_ridge
+from survcore.stats.concordance import count_pairs
+from tests.reference import simulate
+
+
+def fitted(x, outcome, model=DeepSurv, **changes):
+    return model(**model.preset() | changes, random_state=0).fit(x, outcome.to_target())
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.integers(5, 200))
+def test_swapping_the_two_models_swaps_their_shares(seed, patients):
+    x, outcome = simulate(patients, 2, seed)
+    first, second = x.T
+    assert cox_share(first, second, outcome, "breslow") == pytest.approx(
+        1 - cox_share(second, first, outcome, "breslow")
+    )
+    assert cox_share(first, first, outcome, "breslow") == pytest.approx(0.5)
+
+
+def test_many_patients_reveal_the_true_mix():
+    x, outcome = simulate(20_000, 2, truth=lambda x: 0.7 * x[:, 0] + 0.3 * x[:, 1])
+    assert cox_share(x[:, 0], x[:, 1], outcome, "breslow") == pytest.approx(0.3, abs=0.02)
+
+
+def test_the_network_takes_over_where_cox_cannot_follow():
+    assert fitted(*simulate(800, 4, truth=lambda x: x[:, 0] * x[:, 1])).cox_share_ < 0.2
+
+
+@pytest.mark.parametrize("model", [DeepSurv, SurvivalAutoencoder])
+def test_cox_carries_a_network_that_has_learnt_nothing(model):
+    x, outcome = simulate(1000)
+    blend = fitted(x, outcome, model, blend=True, n_epochs=1, learning_rate=1e-9)
+    assert blend.cox_share_ > 0.8
+    np.testing.assert_allclose(blend.predict(x), fitted(x, outcome, PenalizedCox).predict(x), atol=0.25)
+
+
+@pytest.mark.parametrize("columns", [60, 400])
+def test_the_unseen_cox_scores_have_not_seen_their_patients(columns):
+    x, outcome = simulate(300, columns, truth=lambda x: 0 * x[:, 0])
+    fit = fit_ridge(x, outcome, np.arange(300), "breslow", np.random.default_rng(0), penalty=10, splines=False)
+    assert count_pairs(outcome, fit.model.log_risks(x)).c > 0.65
+    assert count_pairs(outcome, fit.unseen).c == pytest.approx(0.5, abs=0.07)
+
+
+def test_patients_beyond_the_sample_that_chooses_the_penalty_are_unseen_too(monkeypatch):
+    monkeypatch.setattr("survcore.models.ridge._PENALTY_ROWS", 100)
+    x, outcome = simulate(400, 90, truth=lambda x: 0 * x[:, 0])
+    fit = fit_ridge(x, outcome, np.arange(400), "breslow", np.random.default_rng(0), penalty=10, splines=False)
+    assert count_pairs(outcome, fit.unseen).c == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize(("patients", "columns", "bent"), [(100, 4, [0, 0, 2, 2, 3, 3]), (11, 4, []), (300, 52, [])])
+def test_only_continuous_columns_of_a_narrow_table_get_bends(patients, columns, bent):
+    x, outcome = simulate(patients, columns)
+    x[:, 1] = x[:, 1] > 0
+    assert fitted(x, outcome, n_epochs=1).bends_.columns.tolist() == bent
