@@ -1,6 +1,7 @@
 """The quick presets' accuracy, as means of five seeds. Run: python -m benchmarks.accuracy FOLDER
 
 FOLDER holds the DeepSurv paper's files, and dbcd and chop as CSV with the columns time and event.
+One part needs the SurvSet package.
 """
 
 from argparse import ArgumentParser
@@ -10,7 +11,16 @@ import numpy as np
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.cohorts import PAPER_FILES, example, paper_split, small_cohorts, wide_cohort
+from benchmarks.cohorts import (
+    INTRICATE,
+    PAPER_FILES,
+    example,
+    paper_split,
+    simulated_split,
+    small_cohorts,
+    survset_cohorts,
+    wide_cohort,
+)
 from survcore import DeepSurv, PenalizedCox, SurvivalAutoencoder
 from survcore.parallel import run_tasks
 from survcore.stats.concordance import count_pairs
@@ -69,6 +79,18 @@ def small(folder):
     row("**mean**", *np.mean(rows, axis=0))
 
 
+def survset(folder):
+    gains = {}
+    for name, data in survset_cohorts().items():
+        ours, *others = (
+            over_seeds(cross_validated, model, data, range(2))[:, 0].mean() for model in (QUICK, RIDGE, SPLINES)
+        )
+        gains[name] = ours - np.array(others)
+    table(f"DeepSurv's 5-fold C over {len(gains)} cohorts, less that of", "mean", "median", "worst", "best")
+    for name, gain in zip(["ridge Cox", "Cox with splines"], np.transpose(list(gains.values())), strict=True):
+        row(name, gain.mean(), np.median(gain), gain.min(), gain.max())
+
+
 def wide(folder):
     table("5-fold", "autoencoder's C", "ridge Cox's C", "calibration slope", "reconstruction error")
     motion = example("motion")
@@ -84,12 +106,15 @@ def wide(folder):
 
 def tuning(folder):
     table("test C, two seeds", "quick", "tune")
-    for name in PAPER_FILES:
+    splits = {name: paper_split(folder, name) for name in PAPER_FILES} | {
+        name: simulated_split(name) for name in INTRICATE
+    }
+    for name, split in splits.items():
         models = QUICK, (DeepSurv, DeepSurv.preset(tune=True))
-        row(name, *(over_seeds(on_test_split, model, paper_split(folder, name), range(2)).mean() for model in models))
+        row(name, *(over_seeds(on_test_split, model, split, range(2)).mean() for model in models))
 
 
-PARTS = {part.__name__: part for part in (paper, small, wide, tuning)}
+PARTS = {part.__name__: part for part in (paper, small, survset, wide, tuning)}
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)

@@ -72,6 +72,40 @@ def small_cohorts() -> dict[str, Data]:
     return cohorts
 
 
+def survset_cohorts() -> dict[str, Data]:
+    """SurvSet's cohorts with fixed predictors, fewer of those than patients, and 100 patients or more, cut to 2,500."""
+    from SurvSet.data import SurvLoader
+
+    loader = SurvLoader()
+    listed = loader.df_ds.query("not is_td and n >= 100 and n_ohe + n_num < n")["ds"]
+    cohorts = {}
+    # These two hold the paper's test patients.
+    for name in sorted(set(listed) - {"GBSG2", "support2"}, key=str.lower):
+        frame = loader.load_dataset(ds_name=name)["df"].drop(columns="pid").query("time >= 0")
+        frame = frame.sample(min(len(frame), 2500), random_state=0)
+        cohorts[name] = _numbers(frame.assign(event=frame["event"] > 0), "time", "event")
+    return cohorts
+
+
+# Patients, columns and the true log-risk.
+INTRICATE = {
+    "two interactions among 80 columns": (1000, 80, lambda x: 0.8 * (x[:, 0] * x[:, 1] - x[:, 2] * x[:, 3])),
+    "3 of 150 columns matter": (400, 150, lambda x: 0.6 * (x[:, 0] + x[:, 1] + np.abs(x[:, 2]))),
+    "a three-way interaction": (2000, 12, lambda x: np.sign(x[:, :3]).prod(axis=1) + 0.3 * x[:, 3]),
+    "rings": (3000, 5, lambda x: 1.5 * np.cos(3 * np.hypot(x[:, 0], x[:, 1]))),
+    "the worst of six markers": (1500, 25, lambda x: 1.5 * x[:, :6].max(axis=1) - 2),
+}
+
+
+def simulated_split(name: str) -> tuple[Data, Data]:
+    """Training patients, and 10,000 more to test on."""
+    (patients, columns, truth), rng = INTRICATE[name], np.random.default_rng(0)
+    x = rng.normal(size=(patients + 10_000, columns))
+    time, end = rng.exponential(np.exp(-truth(x))), rng.exponential(2, len(x))
+    outcome = Outcome.of(np.minimum(time, end), time < end)
+    return (x[:patients], outcome[:patients]), (x[patients:], outcome[patients:])
+
+
 def _numbers(frame: pd.DataFrame, time: str, event: str) -> Data:
     return _dummies(frame.drop(columns=[time, event])), Outcome.of(frame[time], frame[event])
 

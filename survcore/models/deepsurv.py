@@ -120,10 +120,10 @@ class DeepSurv(NetworkEstimator):
         "activation": "gelu",
         "dropout": 0.2,
         "input_dropout": 0.1,
-        "l1_penalty": 0.01,
+        "l1_penalty": 0.03,
         "n_bends": 2,
         "optimizer": "adamw",
-        "learning_rate": 0.015,
+        "learning_rate": 0.025,
         "momentum": 0.9,
         "decay": 0.0,
         "weight_decay": 0.01,
@@ -140,11 +140,12 @@ class DeepSurv(NetworkEstimator):
         for dropout, rate in ((0.35, 1e-3), (0.15, 3e-4))
     )
     tuned: ClassVar[dict[str, Any]] = {
-        "hidden_layer_sizes": TunedCategorical(choices=[[], [16], [64], [32, 32], [96, 96], [48, 48, 48]]),
-        "activation": TunedCategorical(choices=["gelu", "relu", "selu"]),
-        "dropout": TunedFloat(low=0.0, high=0.6),
-        "learning_rate": TunedFloat(low=0.002, high=0.03, log=True),
-        "weight_decay": TunedFloat(low=0.001, high=2.0, log=True),
+        "hidden_layer_sizes": TunedCategorical(choices=[[16], [64], [32, 32], [64, 64], [48, 48, 48]]),
+        "activation": TunedCategorical(choices=["gelu", "relu"]),
+        "dropout": TunedFloat(low=0.0, high=0.5),
+        "input_dropout": TunedFloat(low=0.0, high=0.25),
+        "l1_penalty": TunedFloat(low=0.002, high=0.3, log=True),
+        "learning_rate": TunedFloat(low=0.01, high=0.05, log=True),
         "n_trials": 30,
     }
 

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from copy import deepcopy
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -36,6 +37,22 @@ class Network(nn.Module, ABC):
     def total(self, terms: Terms, events_per_batch: float) -> float:
         """The loss of one batch that these terms add up to."""
         return terms["cox"]
+
+    @property
+    def width(self) -> int:
+        """The values that one member works out for each patient's log-risk."""
+        return sum(layer.weight.shape[1] for layer in self.risk_path)
+
+    def alone(self, member: int) -> Self:
+        """One member as a stack of its own, which shares its weights and gradients with this one."""
+        shared: dict[int, Any] = {}
+        for whole in self.parameters():
+            assert whole.grad is not None
+            own = shared[id(whole)] = nn.Parameter(whole.data[member : member + 1])
+            own.grad = whole.grad[member : member + 1]
+        twin = deepcopy(self, shared)
+        twin.members = 1
+        return twin
 
     def initialise(self, rng: np.random.Generator) -> None:
         for layer in self.modules():

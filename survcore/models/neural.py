@@ -146,7 +146,7 @@ class NetworkEstimator(SurvivalEstimator):
 
     def _gradient(self, x: Floats) -> Floats:
         parts = []
-        for block in row_blocks(x, _width(self.network_)):
+        for block in row_blocks(x, self.network_.members * self.network_.width):
             rows = torch.tensor(block, requires_grad=True)
             with torch.enable_grad():
                 parts.append(torch.autograd.grad(self.module_(rows).sum(), rows)[0].numpy())
@@ -220,14 +220,10 @@ def _unseen(log_risks: Floats, set_aside: list[Ints]) -> Floats:
     return np.bincount(rows, np.concatenate(centred)) / np.bincount(rows)
 
 
-def _width(network: Network) -> int:
-    return network.members * sum(layer.weight.shape[1] for layer in network.risk_path)
-
-
 @torch.no_grad()
 def _log_risks(network: Network, scaled: Floats) -> Floats:
     log_risks = np.empty((network.members, len(scaled)))
-    blocks = row_blocks(scaled, _width(network))
+    blocks = row_blocks(scaled, network.members * network.width)
     for block, target in zip(blocks, np.array_split(log_risks, len(blocks), axis=1), strict=True):
         target[:] = network.log_risks(network.stacked(torch.from_numpy(block))).numpy()
     return log_risks

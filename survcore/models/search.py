@@ -17,6 +17,8 @@ _ROUND = 10
 # Each rung's share of the epochs, and the share of all trials that reach it.
 _RUNGS = ((0.04, 1.0), (0.14, 0.16), (1.0, 0.04))
 _FEWEST_EPOCHS = 20
+# With early stopping, weak trials end by themselves, and a slow starter needs this many patiences to show its worth.
+_FEWEST_PATIENCES = 4
 
 Judge = Callable[[list[dict[str, Any]]], Iterator[tuple[int, float | None]]]
 
@@ -39,7 +41,8 @@ def search(
         jobs = []
         for trial in chosen:
             full = settings | trial.settings
-            epochs = min(full["n_epochs"], max(_FEWEST_EPOCHS, round(share * full["n_epochs"])))
+            fewest = _FEWEST_PATIENCES * full["patience"] if full["early_stopping"] else 0
+            epochs = min(full["n_epochs"], max(_FEWEST_EPOCHS, fewest, round(share * full["n_epochs"])))
             if epochs > trial.epochs:
                 trial = replace(trial, epochs=epochs, state="complete" if epochs == full["n_epochs"] else "screened")
                 jobs.append((trial, hastened(full, epochs)))

@@ -27,6 +27,8 @@ _LEAST_IMPROVEMENT = 1e-4
 _PATIENCE_STEPS = 400
 # More patients than this tell no more about when to stop.
 _MOST_WATCHED = 20_000
+# Of one member in one step. With more, members are quicker one by one.
+_CACHED_VALUES = 250_000
 
 
 class DivergenceError(InputError):
@@ -64,27 +66,27 @@ def train(
     members = [np.delete(everyone, rows) for rows in set_aside] or [everyone] * network.members
     maker = BatchMaker(torch.from_numpy(data.x).to(data.device), data.outcome, settings["ties"])
     n_batches = math.ceil(max(map(len, members)) / (settings["batch_size"] or len(everyone)))
-    whole = [maker.whole(members)] if n_batches == 1 else None
     events_per_batch = float(np.mean([data.outcome.event[rows].sum() for rows in members])) / n_batches
     watch = _Watch(maker, data.outcome, set_aside) if set_aside else None
     stopping = _Stopping(min(settings["patience"], max(2, _PATIENCE_STEPS // n_batches)))
 
     optimizer = FlatOptimizer(network.to(data.device), settings)
+    blocks = _blocks(network, members, n_batches)
+    whole = [[maker.whole(rows) for _, rows in blocks]] if n_batches == 1 else None
     masks = DropoutMasks(rng)
     history: defaultdict[str, list[float]] = defaultdict(list)
     null_cox = 0.0
     for epoch in range(settings["n_epochs"]):
         terms: Terms = defaultdict(float)
-        for batch in whole or maker.shuffled(members, n_batches, rng):
-            learnt = network.learn(batch, masks)
-            _check(learnt, settings)
+        for batches in whole or zip(*(maker.shuffled(rows, n_batches, rng) for _, rows in blocks), strict=True):
+            for (block, _), batch in zip(blocks, batches, strict=True):
+                # Weighted by events, as a batch without any has a loss of zero.
+                share = batch.risk_sets.events.sum() / max(events_per_batch * n_batches * network.members, 1)
+                for name, value in _learn(block, batch, masks, settings).items():
+                    terms[name] += value * (share if name == "cox" else 1 / n_batches / len(blocks))
+                if watch and not epoch:
+                    null_cox += batch.null_cox() * share
             optimizer.step(epoch)
-            # Weighted by events, as a batch without any has a loss of zero.
-            share = batch.risk_sets.events.sum() / max(events_per_batch * n_batches * network.members, 1)
-            for name, value in learnt.items():
-                terms[name] += value * (share if name == "cox" else 1 / n_batches)
-            if watch and not epoch:
-                null_cox += batch.null_cox() * share
         values = {"loss": network.total(terms, events_per_batch), **terms}
         if watch and (progress or settings["early_stopping"]):
             with optimizer.averaged():
@@ -98,18 +100,29 @@ def train(
             break
     optimizer.weights.copy_(optimizer.snapshot() if stopping.best_weights is None else stopping.best_weights)
     # No step has seen the last update's effect yet.
-    _check(network.learn(batch, masks), settings)
+    for (block, _), batch in zip(blocks, batches, strict=True):
+        _learn(block, batch, masks, settings)
     optimizer.release()
     validation_c = watch.concordance(network.log_risks(watch.batch.inputs)) if watch else math.nan
     return Trained(network.cpu(), dict(history), validation_c)
 
 
-def _check(terms: Terms, settings: Mapping[str, Any]) -> None:
+def _blocks(network: Network, members: list[Ints], n_batches: int) -> list[tuple[Network, list[Ints]]]:
+    """The stack with its members' rows or, where a step would outgrow a processor's cache, each member alone."""
+    large = network.width * max(map(len, members)) / n_batches > _CACHED_VALUES
+    if large and all(each.is_cpu and each.grad is not None for each in network.parameters()):
+        return [(network.alone(member), [rows]) for member, rows in enumerate(members)]
+    return [(network, members)]
+
+
+def _learn(network: Network, batch: Batch, masks: DropoutMasks, settings: Mapping[str, Any]) -> Terms:
+    terms = network.learn(batch, masks)
     if not (terms["cox"] < _DIVERGED_LOSS and math.isfinite(sum(terms.values()))):
         raise DivergenceError(
             f"Training diverged: the loss blew up at a learning rate of {settings['learning_rate']:g}. "
             "Choose a smaller learning rate."
         )
+    return terms
 
 
 class _Watch:

@@ -99,9 +99,20 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
 @pytest.mark.parametrize(
     ("model", "optimizer"), [(DeepSurv, "sgd"), (DeepSurv, "adam"), (DeepSurv, "adamw"), (SurvivalAutoencoder, "adamw")]
 )
-@pytest.mark.parametrize(("tile", "averaging"), [(2**19, 0), (2**19, 0.55), (100, 0.9)])
-def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, tile, averaging, monkeypatch):
-    monkeypatch.setattr("survcore.models.optimizer.TILE_WEIGHTS", tile)
+@pytest.mark.parametrize(
+    ("lowered", "averaging"),
+    [
+        ({}, 0),
+        ({}, 0.55),
+        ({"optimizer.TILE_WEIGHTS": 100, "training._CACHED_VALUES": 0}, 0.9),
+        ({"training._CACHED_VALUES": 0}, 0),
+        ({"training._CACHED_VALUES": 0, "layers._LARGE_PRODUCT": 0}, 0.9),
+    ],
+)
+def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, lowered, averaging, monkeypatch):
+    """Lowering the limits takes the paths that are meant for large or wide data."""
+    for name, limit in lowered.items():
+        monkeypatch.setattr(f"survcore.models.{name}", limit)
     changes = {"optimizer": optimizer, "momentum": 0.85, "decay": 0.2, "scheduler": "inverse_time", "weight_decay": 0.1}
     network, settings = stack(model, n_epochs=6, learning_rate=0.01, averaging=averaging, **changes)
     starts = [own_weights(network, member) for member in range(len(MEMBERS))]
