@@ -146,6 +146,7 @@ class DeepSurv(NetworkEstimator):
         "input_dropout": TunedFloat(low=0.0, high=0.25),
         "l1_penalty": TunedFloat(low=0.002, high=0.3, log=True),
         "learning_rate": TunedFloat(low=0.01, high=0.05, log=True),
+        "patience": TunedInt(low=15, high=60),
         "n_trials": 30,
     }
 
