@@ -15,6 +15,7 @@ import streamlit as st
 
 from pages.ui.access import refusal
 from pages.ui.text import literal
+from survcore.parallel import stay_single_threaded
 from survcore.runs.desk import Desk
 from survcore.runs.failures import keep_values_out_of_logs, known_reason
 from survcore.runs.jobs import Jobs
@@ -41,6 +42,8 @@ def _import_libraries() -> None:
             if isinstance(statement, ast.ImportFrom) and statement.module:
                 with suppress(ImportError):  # The page itself will report it.
                     import_module(statement.module)
+    # The other cores are busy with training or the browser, and a click would wait for a thread on one of them.
+    stay_single_threaded()
     gc.freeze()
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -14,10 +15,14 @@ from sksurv.functions import StepFunction
 from survcore.arrays import Arrays, Floats, Ints
 from survcore.errors import InputError
 from survcore.models.settings import Setting
+from survcore.parallel import single_threaded
 from survcore.progress import Progress, Trial
 from survcore.stats.breslow import Baseline, suitable_ties
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
+
+# Waking other threads can take longer than predicting fewer values than this.
+_THREADED_CELLS = 500_000
 
 
 class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
@@ -90,7 +95,9 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict_members(self, X: ArrayLike) -> Floats:
         """The log-risks that `predict` averages, shape (members, patients)."""
-        log_risks = self._member_log_risks(self._validated(X))
+        x = self._validated(X)
+        with single_threaded() if x.size < _THREADED_CELLS else nullcontext():
+            log_risks = self._member_log_risks(x)
         if not np.isfinite(log_risks).all():
             raise InputError("Some values are too far outside the training data to give a risk. Check their units.")
         return log_risks

@@ -2,6 +2,6 @@
 
 from survcore.parallel.helpers import cores, warm_up
 from survcore.parallel.tasks import run_tasks, using
-from survcore.parallel.threads import single_threaded
+from survcore.parallel.threads import single_threaded, stay_single_threaded
 
-__all__ = ["cores", "run_tasks", "single_threaded", "using", "warm_up"]
+__all__ = ["cores", "run_tasks", "single_threaded", "stay_single_threaded", "using", "warm_up"]

@@ -45,6 +45,13 @@ class _BlasLimit:
 _blas_limit = _BlasLimit()
 
 
+def stay_single_threaded() -> None:
+    """Limit the libraries that are imported by now to one thread for good, in every thread of this process."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    ThreadpoolController().limit(limits=1, user_api="blas")
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Limit torch (if it is imported) and BLAS to one thread, then restore the caller's settings."""

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 from survcore.errors import InputError
@@ -49,9 +48,6 @@ class _Worker:
             bufsize=0,
             env=environment,
         )
-        # The pages come first.
-        with suppress(psutil.Error):
-            psutil.Process(self.process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
 
     def send(self, message: str) -> None:
         assert self.process.stdin

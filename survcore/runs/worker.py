@@ -18,6 +18,7 @@ from survcore import __version__
 from survcore.parallel import using, warm_up
 from survcore.progress import Epoch, Event, Progress
 from survcore.runs.failures import keep_values_out_of_logs, known_reason
+from survcore.runs.priority import lower_priority
 from survcore.runs.store import Ending, Run, event_line
 
 CANCEL = "cancel"
@@ -102,6 +103,7 @@ def _listen(orders: "queue.Queue[Order]") -> None:
 
 def main(workers: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    lower_priority()
     os.umask(0o077)
     keep_values_out_of_logs()
     # Whatever a library prints must not be taken for an answer.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from survcore.arrays import Floats
+from survcore.parallel import single_threaded
 from survcore.stats.outcome import Outcome
 from survcore.stats.partial_likelihood import RiskSets, Ties
 
@@ -81,4 +82,6 @@ def fit_cox(
     x: Floats, outcome: Outcome, penalty: float = 0.0, ties: Ties = "breslow", strata: NDArray[Any] | None = None
 ) -> CoxFit:
     """Fit log-risks x·β for x of shape (patients, terms), with a baseline hazard of its own in each stratum."""
-    return CoxProblem(np.asarray(x, dtype=np.float64).reshape(len(outcome), -1), outcome, ties, strata).solve(penalty)
+    with single_threaded():
+        terms = np.asarray(x, dtype=np.float64).reshape(len(outcome), -1)
+        return CoxProblem(terms, outcome, ties, strata).solve(penalty)
