@@ -26,6 +26,9 @@ STOPWATCH = """(control, conditions) => new Promise((resolve, reject) => {
     const $ = selector => document.querySelector(selector), text = () => $('[data-testid=stMain]').textContent;
     const settled = () => !$('[data-stale=true]') && $('.stApp').dataset.testScriptState === 'notRunning';
     const checks = conditions.map(condition => eval(`() => ${condition}`)), seconds = [], start = performance.now();
+    const answered = () => replies > 0;
+    let replies = 0;
+    new MutationObserver(() => replies++).observe($('.stApp'), {attributeFilter: ['data-test-script-state']});
     const look = () => {
         while (checks.length && checks[0]()) seconds.push(checks.shift() && (performance.now() - start) / 1000);
         checks.length ? requestAnimationFrame(look) : resolve(seconds);
@@ -48,6 +51,12 @@ def timed_page_change(page, title):
 def timed_model_change(page, title, words):
     option = page.get_by_role("radiogroup", name="Model").get_by_text(title, exact=True)
     return timed_click(option, f"text().includes('{words}')")[0]
+
+
+def timed_tab_changes(page):
+    for tab in page.get_by_role("tab").all()[1:]:
+        yield tab.inner_text(), timed_click(tab, "answered() && settled()")[0]
+        page.wait_for_timeout(500)
 
 
 def wait_until_warm(server):
@@ -74,6 +83,8 @@ def clicks(page, titles, times, suffix):
     for title in [*titles, "Train"]:
         times[f"open {title}{suffix}"].append(timed_page_change(page, title))
         page.wait_for_timeout(500)
+        for name, seconds in timed_tab_changes(page):
+            times[f"{title}: {name}{suffix}"].append(seconds)
 
 
 def one_visit(page, times):

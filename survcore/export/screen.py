@@ -39,7 +39,6 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
         traces += _curve(curve.thinned(MAX_CURVE_POINTS), place)
     for place, points in enumerate(figure.points):
         traces.append(_points(points.thinned(MAX_SCATTER_POINTS), place, figure.horizontal, ink))
-    traces += [_shapes(shapes, place) for place, shapes in enumerate(figure.shapes)]
 
     layout: Spec = {
         "height": max(380, 110 + 26 * len(figure.y.categories)),
@@ -53,8 +52,11 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
         "shapes": [_reference(line.axis, line.value, ink) for line in figure.references],
     }
     if figure.shapes:
-        layout["xaxis"] = {"visible": False, "fixedrange": True}
-        layout["yaxis"] = {"visible": False, "fixedrange": True, "scaleanchor": "x"}
+        layout["shapes"] += [_shapes(shapes, place) for place, shapes in enumerate(figure.shapes)]
+        corners = np.concatenate([shapes.outlines for shapes in figure.shapes])
+        x, y = np.column_stack([corners.min(axis=(0, 1)) - 0.2, corners.max(axis=(0, 1)) + 0.2]).tolist()
+        layout["xaxis"] = {"visible": False, "fixedrange": True, "range": x}
+        layout["yaxis"] = {"visible": False, "fixedrange": True, "range": y, "scaleanchor": "x"}
     if figure.heat_map:
         for axis in ("xaxis", "yaxis"):
             layout[axis]["showgrid"] = False
@@ -140,10 +142,11 @@ def _bars(bars: Bars, place: int, horizontal: bool, ink: str) -> Spec:
 
 
 def _shapes(shapes: Shapes, place: int) -> Spec:
-    gaps = np.full((len(shapes.outlines), 1, 2), np.nan)
-    x, y = np.concatenate([shapes.outlines, gaps], axis=1).reshape(-1, 2).T
-    look = {"mode": "lines", "fill": "toself", "fillcolor": style(shapes.colour, place)[0], "line": {"width": 0}}
-    return _trace(Layer(shapes.name, x, y)) | look | {"hoverinfo": "skip"}
+    """One path, which a browser draws in a fraction of the time of a filled trace."""
+    outlines = ("L".join(f"{x:g},{y:g}" for x, y in outline) for outline in shapes.outlines.round(3).tolist())
+    look = {"fillcolor": style(shapes.colour, place)[0], "line": {"width": 0}, "opacity": 1}
+    path = "".join(f"M{outline}Z" for outline in outlines)
+    return {"type": "path", "path": path, "name": _text(shapes.name), "showlegend": True} | look
 
 
 def _heat_map(heat_map: HeatMap) -> list[Spec]:

@@ -67,7 +67,10 @@ class DeepSurv(NetworkEstimator):
     """
 
     title = "DeepSurv"
-    summary = "A neural network for ordinary clinical tables. It can find curves and interactions that Cox misses."
+    summary = (
+        "A neural network for ordinary clinical tables. It can find interactions that Cox misses, and by default is "
+        "blended with Cox as far as that helps."
+    )
     architecture = DeepSurvNetwork
     robust_scaling = True
     sweep_axes = ("dropout", "learning_rate")
