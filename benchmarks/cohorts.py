@@ -111,4 +111,5 @@ def _numbers(frame: pd.DataFrame, time: str, event: str) -> Data:
 
 
 def _dummies(frame: pd.DataFrame) -> np.ndarray:
-    return pd.get_dummies(frame, drop_first=True).to_numpy(dtype=float)
+    x = pd.get_dummies(frame, drop_first=True).to_numpy(dtype=float)
+    return np.where(np.isnan(x), np.nan, x)  # R's NA is a signalling NaN, at which NumPy warns.

@@ -12,10 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from survcore.models.products import is_large, thin_products
+
 _aten = torch.ops.aten
-_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
-# Multiply-adds of one network's product, from which it repays a call of its own.
-_LARGE_PRODUCT = 2**20
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
@@ -35,20 +34,6 @@ ACTIVATIONS = {
     "gelu": Activation(functional.gelu, lambda gradient, before, _: _aten.gelu_backward(gradient, before)),
     "tanh": Activation(torch.tanh_, lambda gradient, _, after: _aten.tanh_backward(gradient, after)),
 }
-
-
-def thin_product(left: Tensor, right: Tensor) -> Tensor:
-    """`left` @ `right`.T, without a gradient. With one short side, oneDNN is twice as fast as MKL on AMD cores."""
-    if left.is_cpu and _HAS_ONEDNN:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
-        return product
-    return left @ right.T
-
-
-def _large_products(left: Tensor, right: Tensor) -> Tensor:
-    """`torch.bmm`, one network at a time."""
-    products = [thin_product(own, other.T) for own, other in zip(left, right, strict=True)]
-    return torch.stack(products) if len(products) > 1 else products[0][None]
 
 
 class DropoutMasks:
@@ -108,29 +93,23 @@ class Dense(nn.Module):
         if mask is not None:
             inputs = inputs * mask
         weight = self.weight
-        if masks and self._is_large(weight, inputs):
-            before = _large_products(weight, inputs).add_(self.bias)
+        if masks and (weight.grad is None or is_large(weight, inputs)):
+            before = thin_products(weight, inputs).add_(self.bias)
         else:
             before = torch.baddbmm(self.bias, weight, inputs)
         return Trace(mask, inputs, before, ACTIVATIONS[self.activation].apply(before) if self.activation else before)
-
-    @staticmethod
-    def _is_large(weight: Tensor, inputs: Tensor) -> bool:
-        """Whether `_large_products` pays. Stacking its results eats the gain, but for a very wide layer."""
-        members, outputs, _ = weight.shape
-        return weight.grad is None or (members == 1 < outputs and outputs * inputs.numel() >= _LARGE_PRODUCT)
 
     def backward(self, trace: Trace, gradient: Tensor, onward: bool = True) -> Tensor:
         """Write the parameters' gradients; with `onward`, return the inputs' gradient."""
         if self.activation:
             gradient = ACTIVATIONS[self.activation].slope(gradient, trace.before, trace.after)
         weight = self.weight
-        large = self._is_large(weight, trace.inputs)
+        large = weight.grad is not None and is_large(weight, trace.inputs)
         if weight.grad is None:
             # Too wide to keep a gradient: the optimiser multiplies these out, tile by tile.
             self.gradient_factors = gradient, trace.inputs
         elif large:
-            weight.grad.copy_(_large_products(gradient, trace.inputs.mT))
+            weight.grad.copy_(thin_products(gradient, trace.inputs.mT))
         elif weight.shape[2] < min(16, weight.shape[1]):
             # The same product, but BLAS takes half the time with the short side first.
             weight.grad.copy_(torch.bmm(trace.inputs, gradient.mT).mT)
@@ -141,7 +120,7 @@ class Dense(nn.Module):
         torch.sum(gradient, dim=2, keepdim=True, out=self.bias.grad)
         if not onward:
             return gradient
-        product = torch.mul if weight.shape[1] == 1 else _large_products if large else torch.bmm
+        product = torch.mul if weight.shape[1] == 1 else thin_products if large else torch.bmm
         gradient = product(weight.mT, gradient)
         return gradient if trace.mask is None else gradient.mul_(trace.mask)
 

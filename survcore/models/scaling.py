@@ -1,4 +1,4 @@
-"""Putting columns on one scale, and rotating wide data into few columns."""
+"""A network's inputs: columns on one scale, their bends, and wide data rotated into few columns."""
 
 from typing import Self
 

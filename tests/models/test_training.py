@@ -106,7 +106,7 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
         ({}, 0.55),
         ({"optimizer.TILE_WEIGHTS": 100, "training._CACHED_VALUES": 0}, 0.9),
         ({"training._CACHED_VALUES": 0}, 0),
-        ({"training._CACHED_VALUES": 0, "layers._LARGE_PRODUCT": 0}, 0.9),
+        ({"training._CACHED_VALUES": 0, "products._LARGE_PRODUCT": 0}, 0.9),
     ],
 )
 def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, lowered, averaging, monkeypatch):
