@@ -89,7 +89,7 @@ class DeepSurv(NetworkEstimator):
         Setting(
             "l1_penalty",
             "L1 penalty",
-            "Pulls the first layer's weights to zero. More helps where few of the columns matter.",
+            "Pulls the first layer's weights to zero. Without compression, more helps where few columns matter.",
             "float",
             1e-4,
             1,
@@ -99,7 +99,8 @@ class DeepSurv(NetworkEstimator):
         Setting(
             "n_bends",
             "Bends per column",
-            "Extra inputs for each continuous column, which make curved effects easier to learn.",
+            "Extra inputs that make a continuous column's curve easier to learn. Unused with over 50 such columns, or "
+            "under three patients a column.",
             "int",
             0,
             8,

@@ -178,7 +178,8 @@ class SurvivalEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             x: Floats = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], order="C")
         except ValueError as error:
             raise InputError(str(error)) from error
-        return x
+        # NumPy calls a reversed view of one row or column contiguous, and torch refuses it.
+        return x.copy() if min(x.strides) < 0 else x
 
     def _curves(self, log_risks: Floats, curve: Any, return_array: bool) -> NDArray[Any]:
         baseline = self.baseline_

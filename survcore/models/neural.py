@@ -12,10 +12,10 @@ from torch import nn
 
 from survcore.arrays import Arrays, Floats, Ints, prefixed, under
 from survcore.errors import InputError
-from survcore.models.blend import Blend, cox_share
+from survcore.models.blend import Blend, CoxPart, cox_share
 from survcore.models.estimator import SurvivalEstimator
 from survcore.models.network import Network
-from survcore.models.ridge import Ridge, RidgeFit, fit_ridge
+from survcore.models.ridge import RidgeFit, fit_ridge
 from survcore.models.scaling import Bends, Scaler, compress, row_blocks, transformed
 from survcore.models.shrinkage import shrinkage_slope
 from survcore.models.training import DivergenceError, Trained, TrainingData, train
@@ -48,8 +48,11 @@ class NetworkEstimator(SurvivalEstimator):
     scaler_: Scaler
     bends_: Bends
     network_: Network
-    cox_: Ridge | None
-    cox_share_: float
+    cox_: CoxPart | None
+
+    @property
+    def cox_share_(self) -> float:
+        return self.cox_.share if self.cox_ else 0.0
 
     @property
     def module_(self) -> nn.Module:
@@ -128,17 +131,17 @@ class NetworkEstimator(SurvivalEstimator):
         """Weigh the network against the Cox model, calibrate their sum, and fit its baseline."""
         centres, ties = log_risks.mean(axis=1), self.settings_["ties"]
         scores = log_risks.mean(axis=0) - centres.mean()
-        self.cox_share_, self.slope_ = 0.0, 1.0
+        share, slope = 0.0, 1.0
         if cox and unseen is not None:
-            share = self.cox_share_ = cox_share(unseen, cox.unseen, outcome, ties)
+            share = cox_share(unseen, cox.unseen, outcome, ties)
             unseen = (1 - share) * unseen + share * cox.unseen
             scores = (1 - share) * scores + share * cox.model.log_risks(x)
         if self.settings_["calibrate"] and unseen is not None:
             # A network that memorises spreads its own patients too far, so the baseline too comes from unseen ones.
-            scores, self.slope_ = unseen, shrinkage_slope(unseen, outcome, ties, len(self.trials_))
-        self.network_.rescale(centres, self.slope_ * (1 - self.cox_share_))
-        self.cox_ = Ridge(cox.model.design, self.slope_ * self.cox_share_ * cox.model.coef) if cox else None
-        return fit_baseline(outcome, self.slope_ * scores, ties)
+            scores, slope = unseen, shrinkage_slope(unseen, outcome, ties, len(self.trials_), blended=bool(cox))
+        self.network_.rescale(centres, slope * (1 - share))
+        self.cox_, self.slope_ = CoxPart.of(cox.model, x, share, slope) if cox else None, slope
+        return fit_baseline(outcome, slope * scores, ties)
 
     def _member_log_risks(self, x: Floats) -> Floats:
         log_risks = _log_risks(self.network_, self._inputs(x))
@@ -157,9 +160,7 @@ class NetworkEstimator(SurvivalEstimator):
 
     def arrays(self) -> Arrays:
         arrays = {name: values.numpy() for name, values in self._stored_modules().state_dict().items()}
-        if self.cox_:
-            arrays |= prefixed("cox.", self.cox_.arrays() | {"share": np.array([self.cox_share_])})
-        return arrays
+        return arrays | (prefixed("cox.", self.cox_.arrays()) if self.cox_ else {})
 
     def _load(self, arrays: Arrays) -> None:
         members, bends = len(next(iter(under("network.", arrays).values()))), len(arrays["bends.at"])
@@ -169,9 +170,7 @@ class NetworkEstimator(SurvivalEstimator):
             self.network_ = self.architecture(members, self.n_features_in_ + bends, self.settings_)
         modules = self._stored_modules()
         modules.load_state_dict({name: torch.tensor(arrays[name]) for name in modules.state_dict()}, assign=True)
-        self.cox_, self.cox_share_ = None, 0.0
-        if self.settings_["blend"]:
-            self.cox_, self.cox_share_ = Ridge.from_arrays(under("cox.", arrays)), arrays["cox.share"].item()
+        self.cox_ = CoxPart.from_arrays(under("cox.", arrays)) if self.settings_["blend"] else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,12 +74,12 @@ def fit_ridge(
     # A ridge solution lies in the span of the rows, so wide data is solved there without loss.
     solved, to_components = row_space(terms) if x.shape[1] >= len(x) else (terms, None)
     sample = sample_rows(len(x), _PENALTY_ROWS, rng)
-    folds = _Folds(solved[sample], outcome[sample], groups[sample], ties, rng)
+    # Everyone has a fold, so that a row outside the sample is not scored by a fit that saw its twin.
+    fold = np.unique(assign_folds(outcome.event, groups, _N_FOLDS, rng), return_inverse=True)[1]
+    folds = _Folds(solved[sample], outcome[sample], [fold[sample] != k for k in range(fold.max() + 1)], ties)
     best = folds.choose(np.arange(solved.shape[1]) < x.shape[1], penalty, x.shape[1])
-    start = best.coefs.mean(axis=0)
-    unseen = (solved @ start.astype(solved.dtype)).astype(np.float64)
-    unseen[sample] = (solved[sample] @ best.coefs.T)[np.arange(len(sample)), folds.fold]
-    coef = CoxProblem(solved, outcome, ties).solve(best.penalty, start, _TOLERANCE / 10).coef
+    unseen = (solved @ best.coefs.T.astype(solved.dtype))[np.arange(len(x)), fold].astype(np.float64)
+    coef = CoxProblem(solved, outcome, ties).solve(best.penalty, best.coefs.mean(axis=0), _TOLERANCE / 10).coef
     if to_components is not None:
         coef = (coef @ to_components) @ terms.astype(np.float64)
     return RidgeFit(Ridge(design, coef), best.penalty, unseen)
@@ -98,11 +98,10 @@ class _Tried(NamedTuple):
 class _Folds:
     """Chooses penalties by the cross-validated partial likelihood of Verweij and van Houwelingen."""
 
-    def __init__(self, terms: Floats, outcome: Outcome, groups: Ints, ties: Ties, rng: np.random.Generator) -> None:
-        names, self.fold = np.unique(assign_folds(outcome.event, groups, _N_FOLDS, rng), return_inverse=True)
+    def __init__(self, terms: Floats, outcome: Outcome, parts: list[Bools], ties: Ties) -> None:
         self._whole = CoxProblem(terms, outcome, ties)
-        self._parts = [CoxProblem(terms[self.fold != k], outcome[self.fold != k], ties) for k in range(len(names))]
-        self._starts = np.zeros((len(names), terms.shape[1]))
+        self._parts = [CoxProblem(terms[rows], outcome[rows], ties) for rows in parts]
+        self._starts = np.zeros((len(parts), terms.shape[1]))
 
     def choose(self, straight: Bools, given: float | None, columns: int) -> _Tried:
         """A penalty for each term: first the straight ones' without curves, then the curves'."""

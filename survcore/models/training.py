@@ -107,7 +107,7 @@ def train(
     return Trained(network.cpu(), dict(history), validation_c)
 
 
-def _blocks(network: Network, members: list[Ints], n_batches: int) -> list[tuple[Network, list[Ints]]]:
+def _blocks(network: Network, members: Sequence[Ints], n_batches: int) -> list[tuple[Network, Sequence[Ints]]]:
     """The stack with its members' rows or, where a step would outgrow a processor's cache, each member alone."""
     large = network.width * max(map(len, members)) / n_batches > _CACHED_VALUES
     if large and all(each.is_cpu and each.grad is not None for each in network.parameters()):

@@ -65,8 +65,9 @@ def _model(findings: Findings, plan: Plan) -> str:
         )
     if used["blend"]:
         sentences.append(
-            "The log-risk is a weighted mean of the network’s and that of a ridge Cox model with splines. The weights "
-            f"came from inner held-out predictions; the final model is {findings.model.estimator.full_title}."
+            "The log-risk is a weighted mean of the network’s and that of a ridge Cox model, with splines where the "
+            "data allowed. The weights came from inner held-out predictions; "
+            f"the final model is {findings.model.estimator.full_title}."
         )
     if used["calibrate"]:
         sentences.append("Log-risks were rescaled by a calibration slope estimated from inner held-out predictions.")

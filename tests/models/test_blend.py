@@ -51,10 +51,20 @@ def test_the_unseen_cox_scores_have_not_seen_their_patients(columns):
 
 
 def test_patients_beyond_the_sample_that_chooses_the_penalty_are_unseen_too(monkeypatch):
-    monkeypatch.setattr("survcore.models.ridge._PENALTY_ROWS", 100)
-    x, outcome = simulate(400, 90, truth=lambda x: 0 * x[:, 0])
-    fit = fit_ridge(x, outcome, np.arange(400), "breslow", np.random.default_rng(0), penalty=10, splines=False)
-    assert count_pairs(outcome, fit.unseen).c == pytest.approx(0.5, abs=0.06)
+    monkeypatch.setattr("survcore.models.ridge._PENALTY_ROWS", 400)
+    x, outcome = simulate(300, 200, truth=lambda x: 0 * x[:, 0])
+    copies = np.arange(300).repeat(4)
+    fit = fit_ridge(x[copies], outcome[copies], copies, "breslow", np.random.default_rng(0), penalty=10, splines=False)
+    assert count_pairs(outcome[copies], fit.unseen).c == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_wild_value_gives_no_wild_risk():
+    x, outcome = simulate()
+    blend, typed = fitted(x, outcome), np.outer([3, 50, 5000], np.eye(5)[0])
+    high, wild, wilder = blend.predict(typed)
+    assert high < wild < 2 * high
+    assert wilder == pytest.approx(wild, abs=0.01)
+    assert blend.gradient(typed)[2, 0] == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize(("patients", "columns", "bent"), [(100, 4, [0, 0, 2, 2, 3, 3]), (11, 4, []), (300, 52, [])])

@@ -79,6 +79,10 @@ def test_curves(estimator):
     np.testing.assert_allclose(estimator.predict_survival(X[:3], [1.0])[0], curve(1.0))
 
 
+def test_one_row_of_a_reversed_table(estimator):
+    assert estimator.fit(X, Y).predict(X[::-1][:1]) == pytest.approx(estimator.predict(X)[-1], abs=1e-5)
+
+
 def test_degenerate_columns(estimator):
     once = np.arange(len(X)) == 7
     x = np.c_[X, np.full(len(X), 0.1), once, 12 * X[:, 0]]
