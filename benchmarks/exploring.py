@@ -35,7 +35,9 @@ def views(page):
     yield "Why", timed_tab(page, "Why", "The bars sum")
     yield "What drives risk", timed_page_change(page, "Explore")
     yield "Effect curves", timed_tab(page, "Effect curves", "Some combinations")
-    yield "Latent space", timed_tab(page, "Latent space", "Input and reconstruction")
+    yield "Latent space", timed_tab(page, "Latent space", "rebuilt from their code")
+    idle(page)
+    yield "Reconstruction", timed_click(page.get_by_text("rebuilt from their code"), shows("Input and recon"))[0]
     opened = timed_tab(page, "Treatment", "Treatment column" if has_form else "None of the")
     if has_form:
         choose(page, "Treatment column", "horTh")

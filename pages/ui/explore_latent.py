@@ -58,5 +58,7 @@ def show_latent_space(subject: Subject) -> None:
                     "Drag a box over some points on the map to see how those patients fared.",
                     icon=":material/select:",
                 )
-    with grid.container():
-        show_figure(reconstruction_figure(model, pick_patient(ws, patients)[0]), "reconstruction")
+    rebuilt = st.expander("See how well one patient is rebuilt from their code", key="rebuilt", on_change="rerun")
+    if rebuilt.open:
+        with rebuilt:
+            show_figure(reconstruction_figure(model, pick_patient(ws, patients)[0]), "reconstruction")

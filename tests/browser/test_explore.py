@@ -142,6 +142,9 @@ def test_drivers_latent_space_and_treatment(page, open_run):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 3, steps=5)
     page.mouse.up()
     expect(page.get_by_text("Survival of the selected patients")).to_be_visible()
+    idle(page)
+    page.get_by_text("rebuilt from their code").click()
+    idle(page)
     expect(page.get_by_text("Input and reconstruction")).to_be_visible()
 
     tab(page, "Treatment")
