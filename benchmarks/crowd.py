@@ -9,7 +9,7 @@ from itertools import cycle
 import numpy as np
 
 from benchmarks.feel import timed_click, timed_page_change, wait_until_warm
-from survcore.runs.store import Store
+from survcore.service.store import Store
 from tests.browser.driver import Server, button, chromium, go_to, pick, take_example, watched_page
 
 

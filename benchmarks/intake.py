@@ -13,8 +13,8 @@ from loky import ProcessPoolExecutor
 from benchmarks.tables import write_cohort
 from survcore.data.cohort import build_cohort
 from survcore.data.encoding import Encoder
-from survcore.data.reading import read_table
 from survcore.data.spec import CohortSpec
+from survcore.tables.reading import read_table
 
 SHAPES = ["300x11514", "100000x30", "1000000x30", "1000x50000"]
 

@@ -22,8 +22,8 @@ from survcore.export.tables import csv_bytes
 from survcore.parallel import warm_up
 from survcore.report.findings import external_findings
 from survcore.report.outputs import write_findings, write_outputs
-from survcore.runs.worker import rehearse
 from survcore.runs.workflow import run_cohort
+from survcore.service.worker import rehearse
 from tests.browser import driver
 
 CASES = ["500x15:deepsurv", "50000x25:deepsurv", "400x6000:autoencoder"]

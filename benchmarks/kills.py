@@ -14,8 +14,8 @@ import psutil
 from survcore.data.cohort import build_cohort
 from survcore.data.examples import EXAMPLES
 from survcore.runs.plan import Plan
-from survcore.runs.store import Store
 from survcore.runs.workflow import run_cohort
+from survcore.service.store import Store
 from tests.browser.driver import Server, fetch
 from tests.waiting import alive, wait_until
 

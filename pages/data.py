@@ -12,9 +12,9 @@ from pages.ui.session import Workspace, page
 from pages.ui.text import literal
 from survcore.data.cohort import Cohort
 from survcore.data.examples import EXAMPLES
-from survcore.data.reading import Table
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.tables.reading import Table
 
 
 def choose_table(ws: Workspace) -> Table | None:

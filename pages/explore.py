@@ -14,7 +14,7 @@ from survcore.models.abilities import Reconstructs
 with page("Explore", "See what the model has learnt. All of it describes associations, not causes.") as ws:
     subject = Subject(ws, *model_input(ws))
     views = {"What drives risk": show_drivers, "Effect curves": show_effects}
-    if isinstance(subject.model.estimator, Reconstructs):
+    if subject.model.can(Reconstructs):
         views["Latent space"] = show_latent_space
     views["Treatment"] = show_treatment
     show_open_tab({title: partial(show, subject) for title, show in views.items()}, "explore/tab")

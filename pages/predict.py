@@ -9,12 +9,12 @@ from pages.ui.session import Workspace, page
 from pages.ui.text import literal
 from pages.ui.times import times_input
 from pages.ui.views import side_by_side
-from survcore.data.messages import counted, listing
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import caveat_note
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.explain.predictions import prediction_table
 from survcore.export.tables import csv_bytes
+from survcore.messages import counted, listing
 from survcore.models.fitted import FittedModel
 
 MOST_SHOWN = 1000
@@ -37,7 +37,7 @@ def show_needs(model: FittedModel) -> None:
 
 def show_predictions(ws: Workspace, model: FittedModel, key: str, patients: Patients) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        times = times_input(ws, f"{key}.times", model.horizon, model.baseline.last_time, model.spec.time_unit)
+        times = times_input(ws, f"{key}.times", model.horizon, model.last_time, model.spec.time_unit)
         table = ws.cached((patients.key, *times), lambda: prediction_table(model, patients.frame, times))
         looks = {"type": "primary", "on_click": "ignore", "icon": ":material/download:"}
         st.download_button("Download predictions", lambda: csv_bytes(table), "predictions.csv", **looks)  # type: ignore[arg-type]

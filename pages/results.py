@@ -53,7 +53,7 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
     with controls:
         horizon = model.horizon
         if result.held_out:
-            horizon = horizon_input(ws, f"{key}.horizon", horizon, model.baseline.last_time, model.spec.time_unit)
+            horizon = horizon_input(ws, f"{key}.horizon", horizon, model.last_time, model.spec.time_unit)
     source = ("findings", ws.run_id, horizon)
     findings = ws.cached(source, lambda: findings_of(result, horizon))
     view = FindingsView(ws, key, source, findings)

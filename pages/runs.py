@@ -9,7 +9,7 @@ from pages.ui.live import show_status
 from pages.ui.session import Workspace, page
 from pages.ui.text import literal
 from survcore.errors import InputError
-from survcore.runs.store import Record, Run
+from survcore.service.store import Record, Run
 
 RUNS_A_PAGE = 10
 COLOURS = {"finished": "green", "running": "blue", "queued": "blue", "failed": "red", "cancelled": "gray"}

@@ -11,11 +11,11 @@ from pages.ui.session import Workspace, page
 from pages.ui.text import literal
 from pages.ui.times import horizon_input
 from survcore.data.cohort import Cohort
-from survcore.data.messages import listing
 from survcore.data.new_patients import external_cohort
 from survcore.data.spec import CohortSpec
 from survcore.evaluation.external import describe_outcome, external_horizon, in_model_unit, time_scale_doubt
 from survcore.export.model_file import model_bytes
+from survcore.messages import listing
 from survcore.models.fitted import FittedModel
 from survcore.report.findings import external_findings
 
@@ -54,7 +54,7 @@ def show_validation(ws: Workspace, model: FittedModel, cohort: Cohort, cohort_ke
     key = f"validate.table.{cohort_key}"
     top, choices = st.container(), st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     with choices:
-        last = min(model.baseline.last_time, cohort.outcome.time.max())
+        last = min(model.last_time, cohort.outcome.time.max())
         horizon = horizon_input(ws, f"{key}.horizon", external_horizon(model, cohort), last, cohort.spec.time_unit)
         recalibration = ws.widget(
             st.radio,

@@ -23,7 +23,7 @@ _PUBLIC = {
     "concordance": "stats.concordance",
     "cox_loss": "stats.cox_loss",
     "load_model": "export.model_file",
-    "read_table": "data.reading",
+    "read_table": "tables.reading",
     "run": "runs.workflow",
     "save_model": "export.model_file",
 }

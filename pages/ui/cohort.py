@@ -5,8 +5,8 @@ from pages.ui.cohort_upload import uploaded_table
 from pages.ui.session import Workspace
 from survcore.data.cohort import Cohort, build_cohort
 from survcore.data.examples import EXAMPLES
-from survcore.data.reading import Table, read_table
 from survcore.data.spec import CohortSpec
+from survcore.tables.reading import Table, read_table
 
 _SETTLED = "data.settled"
 

@@ -9,11 +9,11 @@ from pages.ui.cohort_questions import remembered, short_digest
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.follow_up import is_event_date, lacks_censoring_time, unit_in_name
-from survcore.data.messages import quoted_list
 from survcore.data.proposal import Proposal, propose_outcome
-from survcore.data.reading import Table
 from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
 from survcore.data.status import MOST_STATUSES, Statuses, competing_statuses, describe_statuses
+from survcore.messages import quoted_list
+from survcore.tables.reading import Table
 
 Ask = Callable[..., Any]
 _DURATION, _DATES = "A length of time", "Two dates"

@@ -8,7 +8,7 @@ from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data import summary
 from survcore.data.cohort import Cohort
-from survcore.evaluation.curves import kaplan_meier_figure
+from survcore.evaluation.figures.curves import kaplan_meier_figure
 from survcore.export.tables import csv_bytes
 from survcore.figure import Figure
 

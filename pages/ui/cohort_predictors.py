@@ -9,9 +9,10 @@ from pages.ui.cohort_questions import short_digest
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.cohort import Cohort
-from survcore.data.messages import counted, listing
-from survcore.data.reading import Table
-from survcore.data.spec import CohortSpec, Kind
+from survcore.data.spec import CohortSpec
+from survcore.messages import counted, listing
+from survcore.tables.options import Kind
+from survcore.tables.reading import Table
 
 _EDITS = "data.columns."
 _AUTOMATIC, _NO_ID = "(find it for me)", "(none: each row is a different patient)"

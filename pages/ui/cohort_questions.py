@@ -10,9 +10,10 @@ import streamlit as st
 
 from pages.ui.session import Workspace
 from pages.ui.text import literal
-from survcore.data.messages import Question
-from survcore.data.spec import CohortSpec, ReadOptions
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.messages import Question
+from survcore.tables.options import ReadOptions
 
 Choices = TypeVar("Choices", CohortSpec, ReadOptions)
 Built = TypeVar("Built")

@@ -8,13 +8,14 @@ import streamlit as st
 from pages.ui.cohort_questions import answered, remembered
 from pages.ui.session import Workspace
 from pages.ui.text import literal
-from survcore.data.layout import Detected
-from survcore.data.limits import MOST_BYTES
-from survcore.data.messages import counted
-from survcore.data.reading import Table, read_table
-from survcore.data.spec import CohortSpec, ReadOptions
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.runs.desk import Upload
+from survcore.messages import counted
+from survcore.service.desk import Upload
+from survcore.tables.layout import Detected
+from survcore.tables.limits import MOST_BYTES
+from survcore.tables.options import ReadOptions
+from survcore.tables.reading import Table, read_table
 
 _FORMATS = "CSV, TSV or text (also gzipped), Excel, SPSS, Stata, SAS or Parquet. There is no need to tidy it first."
 _MENUS = {

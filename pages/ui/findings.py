@@ -12,7 +12,7 @@ from pages.ui.session import Workspace
 from pages.ui.text import literal
 from pages.ui.views import show_open_tab
 from survcore.evaluation.assessment import MEASURES
-from survcore.evaluation.group_figures import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
+from survcore.evaluation.figures.groups import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
 from survcore.evaluation.hazard_ratios import as_text, omissions
 from survcore.export.tables import csv_bytes
 from survcore.figure import Figure

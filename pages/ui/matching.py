@@ -7,12 +7,12 @@ from pages.ui.cohort_upload import table_input
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.encoding import Column
-from survcore.data.messages import quoted, quoted_list
-from survcore.data.names import find
-from survcore.data.reading import Table
 from survcore.errors import InputError
 from survcore.explain.patient import column_of, value_text
+from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
+from survcore.tables.names import find
+from survcore.tables.reading import Table
 
 # With more, this is the wrong table, or one to rename outside.
 MOST_MATCHED = 40

@@ -5,8 +5,8 @@ import streamlit as st
 from pages.ui.session import Workspace
 from pages.ui.text import literal
 from pages.ui.times import horizon_input
-from survcore.data.messages import counted
 from survcore.export.model_file import load_model
+from survcore.messages import counted
 from survcore.models.fitted import FittedModel
 from survcore.runs.result import Result
 
@@ -23,7 +23,7 @@ def model_input(ws: Workspace) -> tuple[FittedModel, str]:
     size = f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
     updated = f", then recalibrated on {model.recalibration.patients:,}" if model.recalibration else ""
     predictors = counted(len(model.encoder.inputs), "predictor")
-    about = f"{model.estimator.full_title}, from {predictors}. Trained on {size}{updated}."
+    about = f"{model.full_title}, from {predictors}. Trained on {size}{updated}."
     st.caption(literal(f"{about} {model.spec.outcome_words}"))
     return model, name
 
@@ -36,7 +36,7 @@ def run_of(ws: Workspace, model: FittedModel) -> Result | None:
 
 def time_input(ws: Workspace, model: FittedModel, key: str) -> float:
     """The time by which this model's risks are shown, on every page."""
-    return horizon_input(ws, f"{key}.horizon", model.horizon, model.baseline.last_time, model.spec.time_unit)
+    return horizon_input(ws, f"{key}.horizon", model.horizon, model.last_time, model.spec.time_unit)
 
 
 def _uploaded_model(ws: Workspace) -> tuple[FittedModel, str]:

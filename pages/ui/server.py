@@ -16,10 +16,10 @@ import streamlit as st
 from pages.ui.access import refusal
 from pages.ui.text import literal
 from survcore.parallel import stay_single_threaded
-from survcore.runs.desk import Desk
-from survcore.runs.failures import keep_values_out_of_logs, known_reason
-from survcore.runs.jobs import Jobs
-from survcore.runs.store import Store
+from survcore.service.desk import Desk
+from survcore.service.failures import keep_values_out_of_logs, known_reason
+from survcore.service.jobs import Jobs
+from survcore.service.store import Store
 
 TIDY_SECONDS = 600
 _importing = threading.Lock()

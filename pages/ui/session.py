@@ -13,10 +13,10 @@ from pages.ui.cache import cache_of
 from pages.ui.server import desk_of, jobs, show_error
 from survcore.errors import InputError
 from survcore.progress import Event
-from survcore.runs.desk import KEEP_DAYS, Upload
-from survcore.runs.jobs import Status
-from survcore.runs.naming import run_name
-from survcore.runs.store import Run, Store
+from survcore.service.desk import KEEP_DAYS, Upload
+from survcore.service.jobs import Status
+from survcore.service.naming import run_name
+from survcore.service.store import Run, Store
 
 if TYPE_CHECKING:
     from survcore.data.cohort import Cohort

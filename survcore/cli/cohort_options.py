@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from survcore.errors import InputError
 
 if TYPE_CHECKING:
-    from survcore.data.spec import CohortSpec, ReadOptions
+    from survcore.data.spec import CohortSpec
+    from survcore.tables.options import ReadOptions
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -52,7 +53,7 @@ def add_cohort_arguments(parser: ArgumentParser) -> None:
 
 
 def reading_from(args: Namespace, base: "ReadOptions | None" = None) -> "ReadOptions":
-    from survcore.data.spec import ReadOptions
+    from survcore.tables.options import ReadOptions
 
     return (base or ReadOptions()).but(**_given(args, *ReadOptions.model_fields))
 

@@ -9,7 +9,7 @@ from survcore.errors import InputError
 
 if TYPE_CHECKING:
     from survcore.data.cohort import Cohort
-    from survcore.data.reading import Table
+    from survcore.tables.reading import Table
 
 _MOST_LISTED = 100
 
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> None:
     from survcore.data.cohort import build_cohort
-    from survcore.data.reading import read_table
+    from survcore.tables.reading import read_table
 
     table = read_table(args.file, reading_from(args))
     print(f"Read as: {table.detected}\n{len(table.frame):,} rows, {table.frame.shape[1]:,} columns\n")
@@ -38,8 +38,8 @@ def execute(args: Namespace) -> None:
 
 def describe_cohort(cohort: "Cohort") -> str:
     """The patient flow, the outcome, the predictors and what was left out, as lines of text."""
-    from survcore.data.messages import listing, quoted, quoted_list
     from survcore.data.summary import enough_events, median_follow_up, short_number
+    from survcore.messages import listing, quoted, quoted_list
 
     spec, follow_up = cohort.spec, median_follow_up(cohort.outcome)
     lines = [*cohort.notes, *(f"{count:>9,}  {step}" for step, count in cohort.flow.itertuples(index=False))]
@@ -61,8 +61,8 @@ def describe_cohort(cohort: "Cohort") -> str:
 
 
 def _describe_columns(table: "Table") -> str:
-    from survcore.data.messages import cell_list, quoted_list
-    from survcore.data.values import as_labels, stray_cells
+    from survcore.messages import cell_list, quoted_list
+    from survcore.tables.values import as_labels, stray_cells
 
     filled = table.frame.count()
     names = filled.index[filled > 0]

@@ -1,1 +1,1 @@
-"""From a file as it was exported to a cohort, and from a cohort to numbers."""
+"""From a table and a spec to a cohort, and from a cohort to numbers. The way in is `cohort.build_cohort`."""

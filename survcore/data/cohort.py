@@ -13,10 +13,10 @@ from survcore.arrays import Ints
 from survcore.data.gathering import gather_patients
 from survcore.data.patients import split_groups
 from survcore.data.predictors import select_predictors
-from survcore.data.reading import Source, read_table
 from survcore.data.spec import CohortSpec
-from survcore.data.values import frame_digest
 from survcore.stats.outcome import Outcome
+from survcore.tables.reading import Source, read_table
+from survcore.tables.values import frame_digest
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from survcore.data.cohort import Cohort
 from survcore.data.spec import CohortSpec
-from survcore.data.values import number_columns, with_columns
 from survcore.errors import InputError
 from survcore.files import write_atomically
 from survcore.stats.outcome import Outcome
+from survcore.tables.values import number_columns, with_columns
 
 FORMAT = 1
 _FRAMES = ("predictors", "others")

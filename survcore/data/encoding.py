@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.data.cells import CellReader
-from survcore.data.frames import typed_column
-from survcore.data.messages import cell_list, listing, quoted
-from survcore.data.names import locate
-from survcore.data.values import (
+from survcore.errors import InputError
+from survcore.messages import cell_list, listing, quoted
+from survcore.tables.cells import CellReader
+from survcore.tables.frames import typed_column
+from survcore.tables.names import locate
+from survcore.tables.values import (
     as_categories,
     as_numbers,
     level_key,
@@ -23,7 +24,6 @@ from survcore.data.values import (
     stray_cells,
     with_columns,
 )
-from survcore.errors import InputError
 
 MOST_LEVELS = 100  # rarer levels are treated like new ones
 MOST_GAP_MARKERS = 200  # with more, gaps are a trait of the assay, and marking them would double wide data

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats
-from survcore.data.dates import as_days
-from survcore.data.messages import cell_list, quoted
-from survcore.data.names import words
 from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
 from survcore.data.status import read_status
-from survcore.data.values import as_numbers, stray_cells
 from survcore.errors import InputError
+from survcore.messages import cell_list, quoted
+from survcore.tables.dates import as_days
+from survcore.tables.names import words
+from survcore.tables.values import as_numbers, stray_cells
 
 
 def unit_in_name(name: str) -> str:

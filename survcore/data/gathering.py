@@ -11,13 +11,13 @@ from survcore.arrays import Bools, Floats
 from survcore.data import patients
 from survcore.data.follow_up import read_follow_up
 from survcore.data.joining import join
-from survcore.data.messages import Question, counted, listing, quoted, quoted_list
-from survcore.data.names import as_named
-from survcore.data.reading import Source, Table, read_table
 from survcore.data.spec import CohortSpec
-from survcore.data.values import as_labels
 from survcore.errors import InputError
+from survcore.messages import Question, counted, listing, quoted, quoted_list
 from survcore.stats.outcome import Outcome
+from survcore.tables.names import as_named
+from survcore.tables.reading import Source, Table, read_table
+from survcore.tables.values import as_labels
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats
-from survcore.data.names import words
 from survcore.data.spec import DAYS_PER_UNIT
-from survcore.data.values import as_categories, as_numbers, is_number, number_blocks, number_columns, with_columns
 from survcore.stats.outcome import Outcome
+from survcore.tables.names import words
+from survcore.tables.values import as_categories, as_numbers, is_number, number_blocks, number_columns, with_columns
 
 _OUTCOME_NAME = re.compile(
     r"\b(death|dead|died|deceased|dod|dth|mortality|autopsy|survival|survived|surv ?time|alive|censor(ed|ing)?|cens"

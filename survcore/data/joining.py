@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools
-from survcore.data.messages import quoted, quoted_list
-from survcore.data.names import as_named
 from survcore.data.patients import collapse_rows, patient_numbers
-from survcore.data.reading import Table, read_table
-from survcore.data.values import as_labels, number_columns
 from survcore.errors import InputError
+from survcore.messages import quoted, quoted_list
+from survcore.tables.names import as_named
+from survcore.tables.reading import Table, read_table
+from survcore.tables.values import as_labels, number_columns
 
 
 @dataclass(frozen=True)

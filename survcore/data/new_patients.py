@@ -6,13 +6,14 @@ from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder, refuse_stray_cells
 from survcore.data.gathering import gather_patients
 from survcore.data.joining import join
-from survcore.data.messages import quoted_list
-from survcore.data.names import as_named, locate
 from survcore.data.patients import propose_id, split_groups
-from survcore.data.reading import Source, Table, read_table
-from survcore.data.spec import CohortSpec, ReadOptions
-from survcore.data.values import as_categories, as_labels, as_numbers, number_columns, with_columns
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.messages import quoted_list
+from survcore.tables.names import as_named, locate
+from survcore.tables.options import ReadOptions
+from survcore.tables.reading import Source, Table, read_table
+from survcore.tables.values import as_categories, as_labels, as_numbers, number_columns, with_columns
 
 
 def _read_like(source: Source, spec: CohortSpec, options: ReadOptions | None = None) -> Table:

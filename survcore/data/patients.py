@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.data.messages import Question, quoted, quoted_list
-from survcore.data.names import names_a_patient, names_an_id, words
-from survcore.data.values import as_categories, is_number, levels_of, number_blocks, number_columns, with_columns
 from survcore.errors import InputError
+from survcore.messages import Question, quoted, quoted_list
+from survcore.tables.names import names_a_patient, names_an_id, words
+from survcore.tables.values import as_categories, is_number, levels_of, number_blocks, number_columns, with_columns
 
 _ENTRY = re.compile(r"\b(t?start|entry|enter|begin|t0|time0|time1|truncation)(time|age)?\b|age(at)?entry")
 _EXIT = re.compile(r"\b(t?stop|exit|end|t1|time2)(time|age)?\b|\bage\b")

@@ -9,11 +9,12 @@ import pandas as pd
 from survcore.data.encoding import often_missing
 from survcore.data.gathering import Patients
 from survcore.data.giveaways import find_giveaways
-from survcore.data.kinds import MOST_PROPOSED_LEVELS, counts_rows
-from survcore.data.messages import Question, cell_list, counted, quoted, quoted_list
-from survcore.data.names import as_named
 from survcore.data.spec import CohortSpec
-from survcore.data.values import (
+from survcore.errors import InputError
+from survcore.messages import Question, cell_list, counted, quoted, quoted_list
+from survcore.tables.kinds import MOST_PROPOSED_LEVELS, counts_rows
+from survcore.tables.names import as_named
+from survcore.tables.values import (
     as_categories,
     as_numbers,
     is_number,
@@ -22,7 +23,6 @@ from survcore.data.values import (
     stray_cells,
     with_columns,
 )
-from survcore.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from survcore.data.names import words
-from survcore.data.reading import Table
-from survcore.data.values import as_numbers
+from survcore.tables.names import words
+from survcore.tables.reading import Table
+from survcore.tables.values import as_numbers
 
 # The likeliest names come first.
 _STATUS = (

@@ -3,45 +3,18 @@
 from datetime import date
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
-from survcore.data.messages import quoted, quoted_list
-from survcore.errors import InputError
+from survcore.choices import Choices
+from survcore.messages import quoted, quoted_list
+from survcore.tables.options import DateOrder, Kind, ReadOptions
 
-Kind = Literal["number", "category", "id", "date", "text"]
-DateOrder = Literal["day_first", "month_first"]
 StrayText = Literal["number", "missing", "leave_out"]
 
 DAYS_PER_UNIT = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
-class _Choices(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    def but(self, **changes: Any) -> Self:
-        """A checked copy with some fields changed."""
-        try:
-            return type(self)(**{**dict(self), **changes})
-        except ValidationError as error:
-            first = error.errors()[0]
-            field, problem = str(first["loc"][0]).replace("_", " "), first["msg"].removeprefix("Value error, ")
-            raise InputError(f"{field.capitalize()}: {problem}.") from error
-
-
-class ReadOptions(_Choices):
-    """Overrules what the reader would detect; None means detect it."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@^_|~]$")
-    decimal: Literal[".", ","] | None = None
-    header_row: int | None = Field(default=None, ge=1)
-    missing: tuple[str, ...] = ()  # further spellings of "missing", such as 999
-    repeated_names: Literal["number", "first"] | None = None
-    keep_last_rows: bool = False  # even those that look like totals or notes
-
-
-class CohortSpec(_Choices):
+class CohortSpec(Choices):
     """Which columns mean what. Whatever is left as None is proposed, and `Cohort.spec` has it filled in."""
 
     reading: ReadOptions = ReadOptions()
@@ -67,7 +40,7 @@ class CohortSpec(_Choices):
     predictors: tuple[str, ...] | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    types: dict[str, Kind] = {}
+    types: dict[str, Kind] = Field(default_factory=dict)
     stray_text: StrayText | None = None  # what to do with cells like "<5" among numbers
 
     accept_dropped: bool = False

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats
-from survcore.data.messages import listing, quoted, quoted_list
-from survcore.data.names import words
 from survcore.data.spec import CohortSpec
-from survcore.data.values import as_categories, level_key
 from survcore.errors import InputError
+from survcore.messages import listing, quoted, quoted_list
+from survcore.tables.names import words
+from survcore.tables.values import as_categories, level_key
 
 MOST_STATUSES = 100
 _YES, _NO = {"1", "yes", "y"}, {"0", "no", "n"}

@@ -9,10 +9,10 @@ import pandas as pd
 
 from survcore.arrays import Bools, Floats
 from survcore.data.cohort import Cohort
-from survcore.data.values import as_categories, is_number, number_columns
 from survcore.stats.estimate import Z95
 from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.stats.outcome import Outcome
+from survcore.tables.values import as_categories, is_number, number_columns
 
 MOST_CURVES = 6
 MOST_DESCRIBED = 60

@@ -6,7 +6,6 @@ import numpy as np
 
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
-from survcore.data.messages import quoted_list
 from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut
@@ -14,6 +13,7 @@ from survcore.evaluation.horizon import default_horizon, time_in_words
 from survcore.evaluation.review import Review
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
+from survcore.messages import quoted_list
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS
 from survcore.stats.breslow import Baseline, fit_baseline, suitable_ties

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from survcore.data.messages import quoted
 from survcore.errors import InputError
+from survcore.messages import quoted
 
 
 def patient_labels(ids: Iterable[object], named: bool) -> pd.Index:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats
-from survcore.data.values import is_number, levels_of
 from survcore.errors import InputError
-from survcore.evaluation.curves import kaplan_meier_figure
+from survcore.evaluation.figures.curves import kaplan_meier_figure
 from survcore.explain.patient import one_row
 from survcore.figure import PALETTE, Axis, Curve, Figure, Points
 from survcore.models.abilities import Reconstructs
 from survcore.models.fitted import FittedModel
 from survcore.stats.outcome import Outcome
+from survcore.tables.values import is_number, levels_of
 
 _MOST_LISTED_COLUMNS = 30
 _MOST_GROUPS = 2 * len(PALETTE)
@@ -22,7 +22,7 @@ _MOST_GROUPS = 2 * len(PALETTE)
 
 def _reconstructing(model: FittedModel) -> Reconstructs:
     if not isinstance(model.estimator, Reconstructs):
-        raise InputError(f"{model.estimator.title} has no latent space. Train the autoencoder to see one.")
+        raise InputError(f"{model.title} has no latent space. Train the autoencoder to see one.")
     return model.estimator
 
 

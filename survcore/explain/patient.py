@@ -9,15 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from survcore.data.encoding import Column
-from survcore.data.messages import quoted
-from survcore.data.names import locate
-from survcore.data.values import level_key, with_columns
 from survcore.errors import InputError
 from survcore.evaluation.horizon import time_in_words
 from survcore.figure import brief
+from survcore.messages import quoted
 from survcore.models.abilities import Linear
 from survcore.models.fitted import FittedModel
 from survcore.stats.estimate import Z95
+from survcore.tables.names import locate
+from survcore.tables.values import level_key, with_columns
 
 NOT_A_DEVICE = "survcore is a research tool, not a medical device. Do not base a patient’s care on it."
 ASSOCIATION = "This is the model’s association between patients, not the effect of a treatment or of any change."

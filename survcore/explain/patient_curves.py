@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from survcore.evaluation.curves import SURVIVAL_AXIS, round_ticks
+from survcore.evaluation.figures.curves import SURVIVAL_AXIS, round_ticks
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import (
     ASSOCIATION,
@@ -31,7 +31,7 @@ def patient_curves_figure(
     spread: bool = False,
 ) -> Figure:
     """A predicted curve for each row, beside the cohort's observed one. `spread` shades the range of an ensemble."""
-    last = model.baseline.last_time
+    last = model.last_time
     times = np.union1d(model.baseline.times, [0.0, last])
     predict = model.baseline.survival if kind == "survival" else model.baseline.cumulative_hazard
     members = model.member_log_risks(model.encode(frame))

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats
-from survcore.data.messages import quoted, quoted_list
-from survcore.data.values import level_key, number_text
 from survcore.errors import InputError
 from survcore.explain.patient import caveat_note, column_of, risk_by, risk_label, with_values
 from survcore.figure import Axis, Bars, Figure, Reference
+from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
+from survcore.tables.values import level_key, number_text
 
 _MOST_OPTIONS = 8
 _SAMPLE_ROWS = 2000

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.data.values import level_key, levels_of
 from survcore.errors import InputError
-from survcore.evaluation.curves import kaplan_meier_figure, p_in_words
+from survcore.evaluation.figures.curves import kaplan_meier_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import inflation, overlap
 from survcore.explain.treatment import Treatment
@@ -17,6 +16,7 @@ from survcore.explain.unseen import Validated, unseen_patients
 from survcore.figure import Figure
 from survcore.stats.estimate import Estimate
 from survcore.stats.regression import fit_cox
+from survcore.tables.values import level_key, levels_of
 
 _MOST_PATIENTS = 100_000
 _FEWEST_EVENTS_PER_ARM = 5

@@ -41,7 +41,7 @@ def model_bytes(model: FittedModel) -> bytes:
         cohort=model.spec,
         patients=model.patients,
         events=model.events,
-        last_time=model.baseline.last_time,
+        last_time=model.last_time,
         horizon=model.horizon,
         recalibration=model.recalibration,
         encoder=encoder,

@@ -11,13 +11,13 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from torch import Tensor, nn
 
 from survcore.arrays import Floats
-from survcore.models.batches import Batch
-from survcore.models.layers import Dense, DropoutMasks, trace_layers
-from survcore.models.network import Network, Terms
 from survcore.models.neural import NetworkEstimator
 from survcore.models.scaling import row_blocks
 from survcore.models.settings import Setting, dropout, units
-from survcore.models.training_settings import TRAINING_SETTINGS
+from survcore.models.training.batches import Batch
+from survcore.models.training.layers import Dense, DropoutMasks, trace_layers
+from survcore.models.training.network import Network, Terms
+from survcore.models.training.settings import TRAINING_SETTINGS
 from survcore.models.tuning import TunedFloat, TunedInt
 
 

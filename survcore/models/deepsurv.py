@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import nn
 
-from survcore.models.batches import Batch
-from survcore.models.layers import ACTIVATIONS, Dense, DropoutMasks, trace_layers
-from survcore.models.network import Network, Terms
 from survcore.models.neural import NetworkEstimator
-from survcore.models.optimizer import OPTIMIZERS
 from survcore.models.settings import Setting, dropout
-from survcore.models.training_settings import TRAINING_SETTINGS
+from survcore.models.training.batches import Batch
+from survcore.models.training.layers import ACTIVATIONS, Dense, DropoutMasks, trace_layers
+from survcore.models.training.network import Network, Terms
+from survcore.models.training.optimizer import OPTIMIZERS
+from survcore.models.training.settings import TRAINING_SETTINGS
 from survcore.models.tuning import TunedCategorical, TunedFloat, TunedInt, TunedTopology
 
 

@@ -48,6 +48,25 @@ class FittedModel:
         return self.estimator.settings_
 
     @property
+    def title(self) -> str:
+        """The kind of model, in a word or two."""
+        return self.estimator.title
+
+    @property
+    def full_title(self) -> str:
+        """What the fitted model is, for those who will quote it."""
+        return self.estimator.full_title
+
+    @property
+    def last_time(self) -> float:
+        """The latest horizon at which the model has a risk."""
+        return self.baseline.last_time
+
+    def can(self, ability: type) -> bool:
+        """Whether the model has one of the abilities in `survcore.models.abilities`."""
+        return isinstance(self.estimator, ability)
+
+    @property
     def slope(self) -> float:
         """What the estimator's log-risks are multiplied by."""
         return self.recalibration.slope if self.recalibration else 1.0

@@ -14,11 +14,11 @@ from survcore.arrays import Arrays, Floats, Ints, prefixed, under
 from survcore.errors import InputError
 from survcore.models.blend import Blend, CoxPart, cox_share
 from survcore.models.estimator import SurvivalEstimator
-from survcore.models.network import Network
 from survcore.models.ridge import RidgeFit, fit_ridge
 from survcore.models.scaling import Bends, Scaler, compress, row_blocks, transformed
 from survcore.models.shrinkage import shrinkage_slope
-from survcore.models.training import DivergenceError, Trained, TrainingData, train
+from survcore.models.training.loop import DivergenceError, Trained, TrainingData, train
+from survcore.models.training.network import Network
 from survcore.models.tuning import is_tuned
 from survcore.parallel import run_tasks, single_threaded
 from survcore.progress import Progress, silent
@@ -89,8 +89,8 @@ class NetworkEstimator(SurvivalEstimator):
 
     def _search(self, data: TrainingData, rng: np.random.Generator, progress: Progress) -> None:
         # Optuna is slow to import, and most fits have no search.
-        from survcore.models.search import search
-        from survcore.models.search_space import SearchSpace
+        from survcore.models.search.halving import search
+        from survcore.models.search.space import SearchSpace
 
         seed = int(rng.integers(2**31))
         contest = _Contest(self.architecture, data, _set_aside(data, self.settings_["n_folds"], 1, rng), seed)

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from survcore.data.messages import listing
 from survcore.data.summary import MOST_DESCRIBED, baseline_table, enough_events
 from survcore.evaluation import hazard_ratios
 from survcore.export.print_figure import figure_bytes
 from survcore.figure import Figure
+from survcore.messages import listing
 from survcore.models.registry import MODELS
-from survcore.models.training_settings import SEARCH_SETTINGS
+from survcore.models.training.settings import SEARCH_SETTINGS
 from survcore.models.tuning import is_tuned
 from survcore.report.findings import Findings
 from survcore.report.methods import methods

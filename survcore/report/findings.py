@@ -9,9 +9,8 @@ import pandas as pd
 
 from survcore import __version__
 from survcore.data.cohort import Cohort
-from survcore.data.messages import counted, quoted
-from survcore.evaluation import group_figures, risk_figures
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
+from survcore.evaluation.figures import groups, risks
 from survcore.evaluation.hazard_ratios import hazard_ratio_figure, hazard_ratios
 from survcore.evaluation.held_out import Optimism
 from survcore.evaluation.horizon import time_in_words
@@ -19,6 +18,7 @@ from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import Verdict, verdict
 from survcore.figure import Figure
+from survcore.messages import counted, quoted
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.runs.plan import Plan
@@ -29,13 +29,13 @@ OPTIMISM_CAVEAT = (
     "trained on, so a model that memorises looks good even on pure noise. The out-of-bag figures are the result."
 )
 _FIGURES: dict[str, Callable[[Review], Figure]] = {
-    "Risk groups": group_figures.risk_group_figure,
-    "Calibration": risk_figures.calibration_figure,
-    "Decision curve": risk_figures.decision_figure,
-    "AUC over time": risk_figures.auc_figure,
-    "Brier score over time": risk_figures.brier_figure,
-    "Subgroups": group_figures.subgroup_figure,
-    "Proportional hazards": group_figures.proportionality_figure,
+    "Risk groups": groups.risk_group_figure,
+    "Calibration": risks.calibration_figure,
+    "Decision curve": risks.decision_figure,
+    "AUC over time": risks.auc_figure,
+    "Brier score over time": risks.brier_figure,
+    "Subgroups": groups.subgroup_figure,
+    "Proportional hazards": groups.proportionality_figure,
 }
 
 
@@ -73,7 +73,7 @@ class Findings:
 
     @property
     def title(self) -> str:
-        model = self.model.estimator.full_title + ("" if self.plan else ", externally validated")
+        model = self.model.full_title + ("" if self.plan else ", externally validated")
         return f"{model} on {self.review.cohort.name}" if self.review.cohort.name else model
 
     @cached_property
@@ -87,7 +87,7 @@ class Findings:
             return ""
         model, review = self.recalibrated
         before, after = (each.measures[each.name]["ici"].estimate for each in (self.review, review))
-        last = time_in_words(float(f"{model.baseline.last_time:.4g}"), model.spec.time_unit)
+        last = time_in_words(float(f"{model.last_time:.4g}"), model.spec.time_unit)
         reach = f"The new model predicts as far as this table’s follow-up: {last}."
         if before is None or after is None:
             return reach
@@ -135,7 +135,7 @@ class Findings:
     def figure_makers(self) -> dict[str, Callable[[], Figure]]:
         makers = dict(_FIGURES) if self.review.held_out else {}
         if self.scheme == "column" and len(self.review.main.folds) > 1:
-            makers["Splits"] = group_figures.split_figure
+            makers["Splits"] = groups.split_figure
         bound: dict[str, Callable[[], Figure]] = {name: partial(make, self.review) for name, make in makers.items()}
         if self.cox:
             bound["Hazard ratios"] = lambda: hazard_ratio_figure(self.hazard_ratios)

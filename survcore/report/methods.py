@@ -1,8 +1,8 @@
 """The methods section, written from the plan."""
 
-from survcore.data.messages import counted, listing, quoted, quoted_list
 from survcore.data.summary import median_follow_up, short_number
 from survcore.evaluation.influence import overlap
+from survcore.messages import counted, listing, quoted, quoted_list
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.tuning import is_tuned
@@ -67,7 +67,7 @@ def _model(findings: Findings, plan: Plan) -> str:
         sentences.append(
             "The log-risk is a weighted mean of the network’s and that of a ridge Cox model, with splines where the "
             "data allowed. The weights came from inner held-out predictions; "
-            f"the final model is {findings.model.estimator.full_title}."
+            f"the final model is {findings.model.full_title}."
         )
     if used["calibrate"]:
         sentences.append("Log-risks were rescaled by a calibration slope estimated from inner held-out predictions.")
@@ -95,7 +95,7 @@ def _validation(findings: Findings, plan: Plan) -> str:
 def _external(findings: Findings) -> str:
     model = findings.model
     text = (
-        f"We applied a saved survcore model ({model.estimator.full_title}), developed on "
+        f"We applied a saved survcore model ({model.full_title}), developed on "
         f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}, with its preprocessing and "
         "baseline hazard unchanged."
     )

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pandas as pd
 
-from survcore.evaluation.group_figures import RISK_GROUPS, risk_groups
+from survcore.evaluation.figures.groups import RISK_GROUPS, risk_groups
 from survcore.evaluation.review import Review
 from survcore.export.model_file import model_bytes
 from survcore.export.print_figure import figure_bytes

@@ -68,7 +68,7 @@ def patient_summary(
         values=described_values(model, patient, list(listed)),
         others=len(shares) - len(listed),
         flags=model.encoder.flags(patient)[0],
-        source=f"{model.estimator.full_title}, trained on {model.patients:,} patients with {model.events:,} events "
+        source=f"{model.full_title}, trained on {model.patients:,} patients with {model.events:,} events "
         f"(survcore {__version__}).",
         notice=NOT_A_DEVICE,
     )

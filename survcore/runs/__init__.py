@@ -1,1 +1,1 @@
-"""Plans, the workflow, results, and the store and jobs that keep them."""
+"""Plans, the workflow and its results. The way in is `workflow.run`."""

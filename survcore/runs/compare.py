@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survcore.data.messages import listing
 from survcore.evaluation.assessment import MEASURES, c_difference, measure
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import value_text
 from survcore.figure import Figure
+from survcore.messages import listing
 from survcore.runs.history import history_figures
 from survcore.runs.result import Result
 from survcore.stats.estimate import Estimate

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field
 
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
-from survcore.data.messages import counted
 from survcore.errors import InputError
 from survcore.evaluation.schemes import Split, make_splits
 from survcore.figure import Axis, Figure, HeatMap
+from survcore.messages import counted
 from survcore.models.abilities import Reconstructs
 from survcore.models.registry import MODELS
 from survcore.models.settings import Setting
-from survcore.models.training import DivergenceError
+from survcore.models.training.loop import DivergenceError
 from survcore.models.tuning import is_tuned
 from survcore.parallel import run_tasks
 from survcore.progress import Cell, Event, Progress, Step, silent

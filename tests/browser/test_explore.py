@@ -13,8 +13,8 @@ from survcore.data.examples import EXAMPLES
 from survcore.explain.patient import outlook, percent, typical_patient
 from survcore.explain.predictions import prediction_table
 from survcore.parallel import using
-from survcore.runs.desk import Desk
-from survcore.runs.store import Ending, Store
+from survcore.service.desk import Desk
+from survcore.service.store import Ending, Store
 from tests.browser.driver import Server, button, choose, click, download, fill, go_to, idle, pick, upload, visit
 from tests.explain.cohorts import motion_run
 

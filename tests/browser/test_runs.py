@@ -3,7 +3,7 @@ import re
 import psutil
 from playwright.sync_api import expect
 
-from survcore.runs.store import Store
+from survcore.service.store import Store
 from tests.browser.driver import (
     Server,
     button,

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from survcore.runs.store import Store
+from survcore.service.store import Store
 from tests.browser.driver import (
     button,
     choose,

@@ -4,8 +4,9 @@ import pytest
 
 from survcore.cli.cohort_options import add_cohort_arguments, spec_from
 from survcore.cli.main import main
-from survcore.data.spec import CohortSpec, ReadOptions
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.tables.options import ReadOptions
 from tests.data.tables import csv, patients, with_cells
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from survcore.data.encoding import Encoder
 from survcore.data.new_patients import external_cohort, read_new_patients
-from survcore.data.spec import ReadOptions
 from survcore.errors import InputError
+from survcore.tables.options import ReadOptions
 from tests.data.tables import cohort, csv, patients, with_cells
 
 RAW = patients(site=np.arange(80) % 3, smoker=np.arange(80) % 4 == 0, weight=lambda f: f["weight"].mask(f.index > 69))

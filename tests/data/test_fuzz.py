@@ -12,9 +12,9 @@ import pytest
 
 from survcore.data.encoding import Encoder
 from survcore.data.proposal import propose_outcome
-from survcore.data.reading import read_table
 from survcore.data.summary import as_groups, baseline_table, enough_events
 from survcore.errors import InputError
+from survcore.tables.reading import read_table
 from tests.data.tables import cohort, csv, patients
 
 TABLE = patients(24, start=pd.date_range("2019-12-20", periods=24).strftime("%d/%m/%Y"), end="2021-05-06")

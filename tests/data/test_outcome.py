@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survcore.data.messages import Question
 from survcore.data.proposal import Proposal, propose_outcome
-from survcore.data.reading import read_table
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.messages import Question
 from survcore.stats.kaplan_meier import kaplan_meier
+from survcore.tables.reading import read_table
 from tests.data.tables import cohort, csv, patients, with_cells
 
 EVENTS = patients()["event"].to_numpy() == 1

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from survcore.data.cohort_file import load_cohort, save_cohort
-from survcore.data.messages import Question
 from survcore.errors import InputError
+from survcore.messages import Question
 from tests.data.tables import cohort, csv, patients
 
 ONE_EACH = patients()

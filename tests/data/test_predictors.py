@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survcore.data.messages import Question
 from survcore.errors import InputError
+from survcore.messages import Question
 from tests.data.tables import cohort, csv, patients, with_cells
 
 HONEST = ["age", "weight", "platelets", "town"]

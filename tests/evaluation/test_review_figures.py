@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from lifelines.statistics import multivariate_logrank_test
 
-from survcore.evaluation.curves import kaplan_meier_figure, p_in_words
-from survcore.evaluation.group_figures import risk_group_figure, risk_groups, subgroup_figure
-from survcore.evaluation.risk_figures import auc_figure, brier_figure, calibration_figure, decision_figure
+from survcore.evaluation.figures.curves import kaplan_meier_figure, p_in_words
+from survcore.evaluation.figures.groups import risk_group_figure, risk_groups, subgroup_figure
+from survcore.evaluation.figures.risks import auc_figure, brier_figure, calibration_figure, decision_figure
 from survcore.stats.concordance import count_pairs
 from tests.evaluation.validations import review_of
 from tests.reference import simulate

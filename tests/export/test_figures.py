@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 from PIL import Image
 
-from survcore.evaluation.curves import kaplan_meier_figure
+from survcore.evaluation.figures.curves import kaplan_meier_figure
 from survcore.export.print_figure import figure_bytes
 from survcore.export.screen import to_plotly
 from survcore.export.tables import csv_bytes, file_name

@@ -6,11 +6,11 @@ import torch
 from torch.nn import functional
 
 from survcore import DeepSurv, SurvivalAutoencoder
-from survcore.models.batches import BatchMaker
-from survcore.models.layers import ACTIVATIONS, DropoutMasks
-from survcore.models.optimizer import FlatOptimizer
 from survcore.models.scaling import compress
-from survcore.models.training import TrainingData, train
+from survcore.models.training.batches import BatchMaker
+from survcore.models.training.layers import ACTIVATIONS, DropoutMasks
+from survcore.models.training.loop import TrainingData, train
+from survcore.models.training.optimizer import FlatOptimizer
 from survcore.stats.outcome import Outcome
 from tests.reference import plain_cox_loss, simulate
 

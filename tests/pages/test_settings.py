@@ -9,7 +9,7 @@ from pages.ui.settings import chosen_plan, use_settings
 from survcore.data.examples import EXAMPLES
 from survcore.errors import InputError
 from survcore.models.registry import MODELS
-from survcore.runs.store import Store
+from survcore.service.store import Store
 from tests.runs.cohorts import small_cohort
 
 WORKSPACE = "0123456789ab"

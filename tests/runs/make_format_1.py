@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from survcore.progress import silent
-from survcore.runs.store import Store
-from survcore.runs.worker import carry_out
+from survcore.service.store import Store
+from survcore.service.worker import carry_out
 from tests.runs.cohorts import small_cohort, small_plan, small_table
 
 FOLDER = Path(__file__).parent / "format_1"

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from survcore import load_model
-from survcore.runs.store import Store
+from survcore.service.store import Store
 from tests.runs.cohorts import small_table
 from tests.runs.make_format_1 import FOLDER, SETTINGS, predictions
 

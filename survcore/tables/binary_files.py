@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from survcore.data.cells import MISSING
-from survcore.data.layout import HEAD_ROWS, Detected, Header, find_header
-from survcore.data.limits import check_shape, check_size
-from survcore.data.messages import quoted, quoted_list
-from survcore.data.spec import ReadOptions
-from survcore.data.values import number_text
 from survcore.errors import InputError
+from survcore.messages import quoted, quoted_list
+from survcore.tables.cells import MISSING
+from survcore.tables.layout import HEAD_ROWS, Detected, Header, find_header
+from survcore.tables.limits import check_shape, check_size
+from survcore.tables.options import ReadOptions
+from survcore.tables.values import number_text
 
 _SIGNATURES = {
     "Excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",

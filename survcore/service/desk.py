@@ -14,7 +14,7 @@ from typing import Any
 
 from survcore.errors import InputError
 from survcore.files import DRAFT, building_folder, private_folder, write_atomically
-from survcore.runs.store import Run, Store
+from survcore.service.store import Run, Store
 
 KEEP_DAYS = 7
 _DIGEST = re.compile(r"[0-9a-f]{64}")

@@ -14,17 +14,17 @@ import pandas as pd
 import pyarrow as pa
 
 from survcore.arrays import Floats
-from survcore.data import limits
-from survcore.data.binary_files import binary_format, read_sheet, read_typed, refusing_damage
-from survcore.data.cells import CellReader, decimal_mark
-from survcore.data.frames import assemble, typed_frame
-from survcore.data.kinds import propose_kinds
-from survcore.data.layout import Detected, Header, column_names, patient_rows, without_sums
-from survcore.data.messages import quoted
-from survcore.data.spec import ReadOptions
-from survcore.data.text_files import read_text
-from survcore.data.values import frame_digest
 from survcore.errors import InputError
+from survcore.messages import quoted
+from survcore.tables import limits
+from survcore.tables.binary_files import binary_format, read_sheet, read_typed, refusing_damage
+from survcore.tables.cells import CellReader, decimal_mark
+from survcore.tables.frames import assemble, typed_frame
+from survcore.tables.kinds import propose_kinds
+from survcore.tables.layout import Detected, Header, column_names, patient_rows, without_sums
+from survcore.tables.options import ReadOptions
+from survcore.tables.text_files import read_text
+from survcore.tables.values import frame_digest
 
 _DETECT = ReadOptions()
 

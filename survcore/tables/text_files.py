@@ -11,11 +11,11 @@ import chardet
 import pyarrow as pa
 import pyarrow.csv
 
-from survcore.data.layout import HEAD_ROWS, Detected, Header, find_header, is_comment
-from survcore.data.limits import check_shape
-from survcore.data.messages import listing
-from survcore.data.spec import ReadOptions
 from survcore.errors import InputError
+from survcore.messages import listing
+from survcore.tables.layout import HEAD_ROWS, Detected, Header, find_header, is_comment
+from survcore.tables.limits import check_shape
+from survcore.tables.options import ReadOptions
 
 # Left to choose among all code pages, chardet takes a lone "é" for Hebrew.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]

@@ -7,8 +7,8 @@ import pytest
 
 from survcore.errors import InputError
 from survcore.progress import Epoch, Trial
-from survcore.runs.desk import KEEP_DAYS, Desk
-from survcore.runs.store import Store, event_line
+from survcore.service.desk import KEEP_DAYS, Desk
+from survcore.service.store import Store, event_line
 from tests.runs.cohorts import small_cohort, small_plan
 
 

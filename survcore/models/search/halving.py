@@ -8,8 +8,8 @@ from typing import Any
 import optuna
 
 from survcore.errors import InputError
-from survcore.models.optimizer import hastened
-from survcore.models.search_space import SearchSpace
+from survcore.models.search.space import SearchSpace
+from survcore.models.training.optimizer import hastened
 from survcore.progress import Progress, Trial
 
 # Fixed, so that the trials don't depend on how many workers run them.

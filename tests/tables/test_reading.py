@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survcore.data import limits
-from survcore.data.messages import Question
-from survcore.data.reading import read_table
-from survcore.data.spec import ReadOptions
 from survcore.errors import InputError
+from survcore.messages import Question
+from survcore.tables import limits
+from survcore.tables.options import ReadOptions
+from survcore.tables.reading import read_table
 from tests.data.tables import cohort, csv, patients, with_cells
 
 CLEAN = patients()

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survcore.arrays import Bools, Floats
-from survcore.data.messages import Question, quoted, quoted_list
-from survcore.data.names import names_an_id
+from survcore.messages import Question, quoted, quoted_list
+from survcore.tables.names import names_an_id
 
 # "None" is absent on purpose: it is often a real level.
 _MISSING_WORDS = (

@@ -15,9 +15,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 from survcore.errors import InputError
 from survcore.parallel import cores
 from survcore.parallel.threads import ONE_THREAD
-from survcore.runs.failures import known_reason
-from survcore.runs.store import Ending, Run, Store
-from survcore.runs.worker import CANCEL
+from survcore.service.failures import known_reason
+from survcore.service.store import Ending, Run, Store
+from survcore.service.worker import CANCEL
 
 WARM_WORKERS = 2
 SECONDS_TO_OBEY = 1.0
@@ -42,7 +42,7 @@ class _Worker:
     def __init__(self, processes: int) -> None:
         environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONWARNINGS": "ignore"}
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "survcore.runs.worker", str(processes)],
+            [sys.executable, "-P", "-m", "survcore.service.worker", str(processes)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats
-from survcore.data.cells import MINUS
-from survcore.data.messages import Question, cell_list, quoted
-from survcore.data.spec import DateOrder
-from survcore.data.values import as_numbers, levels_of
 from survcore.errors import InputError
+from survcore.messages import Question, cell_list, quoted
+from survcore.tables.cells import MINUS
+from survcore.tables.options import DateOrder
+from survcore.tables.values import as_numbers, levels_of
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"

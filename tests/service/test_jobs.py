@@ -7,9 +7,9 @@ import pytest
 
 from survcore.parallel import using
 from survcore.progress import Epoch, Step
-from survcore.runs.jobs import Jobs, Status
-from survcore.runs.store import Store
 from survcore.runs.workflow import run_cohort
+from survcore.service.jobs import Jobs, Status
+from survcore.service.store import Store
 from tests.runs.cohorts import small_cohort, small_plan
 from tests.waiting import alive, wait_until
 
@@ -20,7 +20,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="limits another 
 @pytest.fixture(scope="module")
 def jobs():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("survcore.runs.jobs.cores", lambda: 2)
+        patch.setattr("survcore.service.jobs.cores", lambda: 2)
         queue = Jobs(places=1)
         yield queue
         queue.close()

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from survcore.arrays import Floats
-from survcore.models.batches import Batch
-from survcore.models.layers import Dense, DropoutMasks, trace_layers
+from survcore.models.training.batches import Batch
+from survcore.models.training.layers import Dense, DropoutMasks, trace_layers
 
 Terms = dict[str, float]
 

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from survcore.data.cells import MISSING
-from survcore.data.messages import Question, counted, listing, quoted, quoted_list
-from survcore.data.names import tidy_name
-from survcore.data.spec import ReadOptions
-from survcore.data.values import number_columns
 from survcore.errors import InputError
+from survcore.messages import Question, counted, listing, quoted, quoted_list
+from survcore.tables.cells import MISSING
+from survcore.tables.names import tidy_name
+from survcore.tables.options import ReadOptions
+from survcore.tables.values import number_columns
 
 HEAD_ROWS = 200  # the header is looked for among this many
 _VALUE = re.compile(r"[+-]?[\d.,]*\d[\d.,/: -]*([eE][+-]?\d+)?")  # a number or a date

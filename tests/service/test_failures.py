@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import logging, warnings
-from survcore.runs.failures import keep_values_out_of_logs
+from survcore.service.failures import keep_values_out_of_logs
 keep_values_out_of_logs()
 name = "Ada " + "Byron"
 warnings.warn(name)

@@ -5,10 +5,10 @@ import pandas as pd
 import pyarrow as pa
 
 from survcore.arrays import Floats
-from survcore.data.cells import LIMIT_OR_CURRENCY, PLAIN_NUMBER, UNIT, matches
-from survcore.data.dates import DATE
-from survcore.data.names import names_a_patient, names_an_id
-from survcore.data.values import level_key, levels_of, number_blocks, number_columns
+from survcore.tables.cells import LIMIT_OR_CURRENCY, PLAIN_NUMBER, UNIT, matches
+from survcore.tables.dates import DATE
+from survcore.tables.names import names_a_patient, names_an_id
+from survcore.tables.values import level_key, levels_of, number_blocks, number_columns
 
 MOST_PROPOSED_LEVELS = 50
 

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 import pandas as pd
 
 from survcore.arrays import Ints
-from survcore.data.messages import quoted_list
 from survcore.errors import InputError
+from survcore.messages import quoted_list
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _PERSON = r"patient|pat|pt|subject|subj|usubj|participant|person|case|record|study|individual|donor|submitter|paciente"

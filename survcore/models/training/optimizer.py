@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
-from survcore.models.layers import Dense
-from survcore.models.products import thin_product
+from survcore.models.training.layers import Dense
+from survcore.models.training.products import thin_product
 
 OPTIMIZERS = ("sgd", "adam", "adamw")
 _FASTEST_RATE = 0.025

@@ -8,9 +8,9 @@ import pyarrow as pa
 from pandas.api import types
 
 from survcore.arrays import Floats
-from survcore.data.cells import CellReader
-from survcore.data.names import names_an_id
-from survcore.data.values import number_blocks, number_columns
+from survcore.tables.cells import CellReader
+from survcore.tables.names import names_an_id
+from survcore.tables.values import number_blocks, number_columns
 
 
 def assemble(columns: Iterable[Floats | pd.Categorical], names: list[str], index: pd.Index) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.data.cells import MINUS, PLAIN_NUMBER, matches
+from survcore.tables.cells import MINUS, PLAIN_NUMBER, matches
 
 _TRUTH = {"true": "1", "false": "0"}
 _BLOCK_CELLS = 2_000_000

@@ -12,10 +12,10 @@ from torch import Tensor
 
 from survcore.arrays import Floats, Ints
 from survcore.errors import InputError
-from survcore.models.batches import Batch, BatchMaker
-from survcore.models.layers import DropoutMasks
-from survcore.models.network import Network, Terms
-from survcore.models.optimizer import FlatOptimizer
+from survcore.models.training.batches import Batch, BatchMaker
+from survcore.models.training.layers import DropoutMasks
+from survcore.models.training.network import Network, Terms
+from survcore.models.training.optimizer import FlatOptimizer
 from survcore.progress import Epoch, Progress
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome

@@ -1,4 +1,4 @@
-"""A process that carries out runs for the dashboard, one at a time: `python -m survcore.runs.worker WORKERS`.
+"""A process that carries out runs for the dashboard, one at a time: `python -m survcore.service.worker WORKERS`.
 
 Each line on standard input is a run's folder, or `cancel`; each run is answered with its ending. The process exits as
 soon as its input closes, which happens however the server ends.
@@ -17,9 +17,9 @@ from pathlib import Path
 from survcore import __version__
 from survcore.parallel import using, warm_up
 from survcore.progress import Epoch, Event, Progress
-from survcore.runs.failures import keep_values_out_of_logs, known_reason
-from survcore.runs.priority import lower_priority
-from survcore.runs.store import Ending, Run, event_line
+from survcore.service.failures import keep_values_out_of_logs, known_reason
+from survcore.service.priority import lower_priority
+from survcore.service.store import Ending, Run, event_line
 
 CANCEL = "cancel"
 # Enough for a final model and five folds at once. A search starts more when it needs them.
@@ -33,8 +33,8 @@ class _Cancelled(BaseException):
 
 def carry_out(run: Run, progress: Progress) -> None:
     """Do the run's work, going on from the tasks that an earlier attempt by this version finished."""
-    from survcore.runs.naming import headline
     from survcore.runs.workflow import run_cohort
+    from survcore.service.naming import headline
 
     with using(cluster=os.environ.get("SURVCORE_CLUSTER"), checkpoint=run.folder / f"checkpoint-{__version__}"):
         if run.record().kind == "sweep":

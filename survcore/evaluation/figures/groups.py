@@ -8,7 +8,7 @@ import pandas as pd
 from survcore.arrays import Bools, Floats, Ints
 from survcore.data.summary import as_groups
 from survcore.evaluation.assessment import MEASURES, measure
-from survcore.evaluation.curves import SURVIVAL_AXIS, kaplan_meier_figure, p_in_words
+from survcore.evaluation.figures.curves import SURVIVAL_AXIS, kaplan_meier_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable, overlap
 from survcore.evaluation.proportionality import proportionality

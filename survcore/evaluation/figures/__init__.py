@@ -1,0 +1,1 @@
+"""Observed outcomes and validations, drawn."""

@@ -1,0 +1,1 @@
+"""The search for settings. The way in is `halving.search`."""

@@ -1,0 +1,1 @@
+"""Many networks trained as one stack. The way in is `loop.train`."""
