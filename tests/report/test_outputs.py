@@ -14,7 +14,8 @@ from survcore.figure import Figure
 from survcore.report.document import report_html
 from survcore.report.findings import findings_of
 from survcore.report.methods import methods
-from survcore.report.outputs import bundle, held_out_predictions, metrics, write_outputs
+from survcore.report.numbers import held_out_predictions
+from survcore.report.outputs import bundle, metrics, write_outputs
 from tests.evaluation.validations import SPEC, simulated_table
 
 AWKWARD = "<img src=x> $a$"

@@ -1,0 +1,64 @@
+"""The findings for other programs: the measures as plain data, and each held-out prediction."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from survcore.evaluation.figures.groups import RISK_GROUPS, risk_groups
+from survcore.evaluation.review import Review
+from survcore.report.findings import Findings
+from survcore.stats.estimate import Estimate
+
+
+def held_out_predictions(review: Review) -> pd.DataFrame:
+    """One row for each time that a patient was held out. Log-risks are comparable only within a split."""
+    held_out = review.main
+    third = risk_groups(held_out)[np.searchsorted(held_out.patients, held_out.rows)]
+    columns = {
+        "id" if review.cohort.spec.id else "row": review.cohort.ids[held_out.rows],
+        "split": pd.Categorical.from_codes(held_out.fold, [fold.label for fold in held_out.folds]),
+        "time": held_out.observed.time,
+        "event": held_out.observed.event.astype(int),
+        "risk_group": pd.Categorical.from_codes(third, RISK_GROUPS),
+    }
+    for name in review.titles:
+        columns[f"{name}_log_risk"] = review.held_out[name].log_risk
+        columns[review.caveated(f"{name}_risk_at_{review.horizon:g}")] = review.held_out[name].risk(review.horizon)
+    return pd.DataFrame(columns).iloc[np.argsort(held_out.rows, kind="stable")]
+
+
+def metrics_of(findings: Findings) -> dict[str, Any]:
+    """The contents of metrics.json. "validation", "verdict" and "digest" also tell a folder of ours from others."""
+    review, verdict = findings.review, findings.verdict
+    found = {
+        "patients": len(review.cohort),
+        "events": review.cohort.outcome.events,
+        "validation": findings.scheme,
+        "horizon": review.horizon,
+        "time_unit": review.cohort.spec.time_unit,
+        "digest": review.cohort.digest,
+        "verdict": {"text": str(verdict)} | {key: getattr(verdict, key) for key in ("ranking", "risks", "against_cox")},
+        "models": {name: _plain(measures) for name, measures in review.measures.items()},
+    }
+    optional = {
+        "caveat": review.caveat,
+        "same_patients_as_training": review.seen,
+        "c_difference_from_cox": review.gain and _numbers(review.gain),
+        "optimism": {
+            name: asdict(one) | {"corrected": one.corrected}
+            for name, one in findings.optimism.items()
+            if np.isfinite(one.corrected)
+        },
+        "recalibrated": findings.recalibrated and _plain(findings.recalibrated[1].measures["recalibrated"]),
+    }
+    return found | {key: value for key, value in optional.items() if value}
+
+
+def _plain(measures: dict[str, Estimate]) -> dict[str, Any]:
+    return {name: _numbers(estimate) for name, estimate in measures.items()}
+
+
+def _numbers(estimate: Estimate) -> dict[str, Any]:
+    return {key: value for key, value in asdict(estimate).items() if key != "reason" or value}
