@@ -42,14 +42,15 @@ def execute(args: Namespace) -> None:
     from survcore.cli.inspect import describe_cohort
     from survcore.cli.progress_bars import ProgressBars
     from survcore.data.cohort import build_cohort
+    from survcore.export.destination import TRAINING, check_folder
     from survcore.parallel import using
     from survcore.report.outputs import write_outputs
     from survcore.runs.workflow import run_cohort
 
     plan = _plan(args)
+    check_folder(args.out, TRAINING, [args.file, args.join])
     cohort = build_cohort(args.file, plan.cohort, args.join)
     print(describe_cohort(cohort), end="\n\n", flush=True)
-    args.out.mkdir(parents=True, exist_ok=True)  # Before training, so that a bad path wastes no wait.
     with using(workers=args.workers, cluster=args.cluster), ProgressBars() as bars:
         result = run_cohort(cohort, plan, bars)
     print(write_outputs(result, args.out).summary())

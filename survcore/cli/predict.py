@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from survcore.cli.cohort_options import add_reading_arguments, reading_from
-from survcore.errors import InputError
 
 _ROWS_PER_BLOCK = 50_000
 
@@ -12,7 +11,7 @@ _ROWS_PER_BLOCK = 50_000
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a model file")
     parser.add_argument("file", type=Path, metavar="FILE", help="a table with the model's columns")
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", required=True, help="one row for each row of FILE")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", required=True, help="or .xlsx; a row for each of FILE")
     parser.add_argument(
         "--at", action="append", metavar="T", help="a time in the model's unit; repeatable; its horizon by default"
     )
@@ -27,11 +26,9 @@ def execute(args: Namespace) -> None:
     from survcore.explain.labels import labelled_times
     from survcore.explain.predictions import prediction_table
     from survcore.export.model_file import load_model
-    from survcore.export.tables import csv_bytes
-    from survcore.files import write_atomically
+    from survcore.export.predictions_file import check_predictions_file, write_predictions
 
-    if args.out.exists() and any(args.out.samefile(source) for source in (args.model, args.file, args.join) if source):
-        raise InputError(f"--out would overwrite the input {args.out}. Choose another name.")
+    check_predictions_file(args.out, [args.model, args.file, args.join])
     model = load_model(args.model)
     times = labelled_times(args.at) if args.at else {f"{model.horizon:g}": model.horizon}
     patients = read_new_patients(args.file, model.spec, model.encoder, reading_from(args), args.join)
@@ -39,8 +36,7 @@ def execute(args: Namespace) -> None:
     table = pd.concat(
         prediction_table(model, patients.iloc[start : start + _ROWS_PER_BLOCK], times) for start in starts
     )
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(args.out, csv_bytes(table))
+    write_predictions(table, args.out)
     unit = f" Times are in {model.spec.time_unit}." if model.spec.time_unit else ""
     caveat = f" Survival holds {model.spec.caveat}." if model.spec.caveat else ""
     print(f"Wrote {len(table):,} predictions to {args.out}.{unit}{caveat}")

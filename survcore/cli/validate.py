@@ -31,10 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> None:
     from survcore.data.new_patients import external_cohort
     from survcore.evaluation.external import describe_outcome, in_model_unit, time_scale_doubt
+    from survcore.export.destination import VALIDATION, check_folder
     from survcore.export.model_file import load_model
     from survcore.report.findings import external_findings
     from survcore.report.outputs import write_findings
 
+    check_folder(args.out, VALIDATION, [args.model, args.file, args.join])
     model = load_model(args.model)
     as_read = external_cohort(args.file, spec_from(args, model.spec.for_another_table()), model.encoder, args.join)
     cohort = in_model_unit(model, as_read)

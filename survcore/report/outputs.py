@@ -1,16 +1,17 @@
 """The files that a run or an external validation leaves: in a folder, or all together in a ZIP."""
 
 import json
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from survcore.export.destination import METRICS, TRAINING, VALIDATION, write_folder
 from survcore.export.model_file import model_bytes
 from survcore.export.print_figure import figure_bytes
-from survcore.export.tables import csv_bytes, file_name
+from survcore.export.tables import csv_bytes, csv_for_programs, file_name
 from survcore.figure import Figure
-from survcore.files import write_atomically
 from survcore.models.registry import YARDSTICK
 from survcore.report.document import report_html
 from survcore.report.findings import Findings, findings_of
@@ -24,18 +25,34 @@ def metrics(result: Result, horizon: float | None = None) -> dict[str, Any]:
 
 
 def write_outputs(result: Result, folder: str | Path) -> Findings:
-    """Write model.survcore, plan.json, metrics.json and report.html, with the Cox model and its hazard ratios."""
+    """Write the files of `survcore fit`, all of them or none.
+
+    Parameters
+    ----------
+    result : a finished run, from `survcore.run`
+    folder : made if missing. It gets model.survcore, plan.json, metrics.json and report.html, with the Cox model and
+        its hazard ratios. An earlier run's files there are replaced, and files with other names stay.
+
+    Returns
+    -------
+    The findings that were written.
+
+    Raises
+    ------
+    InputError : if the folder can't be written to, or holds a validation or someone's own file under such a name
+
+    Examples
+    --------
+    >>> print(write_outputs(result, "gbsg2").summary())
+    """
     findings = findings_of(result)
-    write_findings(findings, Path(folder))
+    write_findings(findings, folder)
     return findings
 
 
-def write_findings(findings: Findings, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    # The models go first, so that no fault in a figure can cost the training.
-    for make in (_models, _documents):
-        for name, content in make(findings).items():
-            write_atomically(folder / name, content)
+def write_findings(findings: Findings, folder: str | Path) -> None:
+    """As `write_outputs`, for a run's findings at any horizon or those of an external validation."""
+    write_folder(Path(folder), TRAINING if findings.plan else VALIDATION, _models(findings) | _documents(findings))
 
 
 def bundle(findings: Findings) -> bytes:
@@ -58,15 +75,17 @@ def bundle(findings: Findings) -> bytes:
 def _models(findings: Findings) -> dict[str, bytes]:
     if not findings.plan:
         return {"recalibrated.survcore": model_bytes(findings.recalibrated[0])} if findings.recalibrated else {}
-    files = {"model.survcore": model_bytes(findings.model), "plan.json": findings.plan.to_json().encode()}
+    models = {"model.survcore": findings.model}
     if findings.cox and findings.model.name != YARDSTICK:
-        files["cox.survcore"] = model_bytes(findings.cox)
-    return files
+        models["cox.survcore"] = findings.cox
+    # The findings may be at another horizon than the one that the models were trained with.
+    files = {name: model_bytes(replace(model, horizon=findings.review.horizon)) for name, model in models.items()}
+    return files | {"plan.json": findings.plan.to_json().encode()}
 
 
 def _documents(findings: Findings) -> dict[str, bytes]:
     numbers = json.dumps(metrics_of(findings), indent=2, allow_nan=False)
-    files = {"metrics.json": numbers.encode(), "report.html": report_html(findings)}
+    files = {METRICS: numbers.encode(), "report.html": report_html(findings)}
     if findings.hazard_ratios is not None:
-        files["hazard-ratios.csv"] = csv_bytes(findings.hazard_ratios)
+        files["hazard-ratios.csv"] = csv_for_programs(findings.hazard_ratios)
     return files

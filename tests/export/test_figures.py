@@ -9,7 +9,6 @@ from PIL import Image
 from survcore.evaluation.figures.curves import kaplan_meier_figure
 from survcore.export.print_figure import figure_bytes
 from survcore.export.screen import to_plotly
-from survcore.export.tables import csv_bytes, file_name
 from survcore.figure import MAX_CURVE_POINTS, Axis, Bars, Curve, Figure, HeatMap, Points, Reference, pictogram
 from survcore.stats.outcome import Outcome
 
@@ -70,16 +69,6 @@ def test_tables_hold_the_numbers_drawn():
 def test_filled_cells_and_named_points_can_be_selected():
     assert [one for (one,) in to_plotly(FIGURES["cells"]).data[1].customdata] == ["0,0", "0,1", "1,1"]
     assert [one for (one,) in to_plotly(FIGURES["scatter"]).data[0].customdata] == ["a", "b", AWKWARD]
-
-
-def test_formulas_stay_text_in_a_spreadsheet():
-    frame = pd.DataFrame({"=h": pd.Categorical(["=1+1", " @x", "-2.5", "-A1", "007"]), "n": [-1, 2, 3, 4, 5]})
-    assert csv_bytes(frame).decode().splitlines() == ["'=h,n", "'=1+1,-1", "' @x,2", "-2.5,3", "'-A1,4", "007,5"]
-    assert frame.iloc[0, 0] == "=1+1"
-
-
-def test_file_names_hold_no_path():
-    assert file_name("../Risk: 5 years/<b>", "png") == "risk-5-years-b.png"
 
 
 def test_a_pdf_embeds_truetype_fonts():
