@@ -1,8 +1,9 @@
 """Cohorts to try the product on, each with its baseline columns only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from typing import Any
 
 import pandas as pd
 
@@ -40,29 +41,79 @@ def _actg175() -> pd.DataFrame:
     return trial.assign(arms=trial["arms"].map(arms))
 
 
+def _spec(event_name: str, words: Mapping[str, str | tuple[str, str]], **columns: Any) -> CohortSpec:
+    """`words` gives each column's label, or its label and unit."""
+    return CohortSpec(
+        event_values=("1",),
+        event_name=event_name,
+        labels={name: each if isinstance(each, str) else each[0] for name, each in words.items()},
+        units={name: each[1] for name, each in words.items() if not isinstance(each, str)},
+        **columns,
+    )
+
+
+_GBSG2_WORDS: dict[str, str | tuple[str, str]] = {
+    "horTh": "Hormone therapy",
+    "age": ("Age", "years"),
+    "menostat": "Menopause",
+    "tsize": ("Tumour size", "mm"),
+    "tgrade": "Tumour grade",
+    "pnodes": "Positive nodes",
+    "progrec": ("Progesterone receptor", "fmol"),
+    "estrec": ("Oestrogen receptor", "fmol"),
+}
+_LUNG_WORDS: dict[str, str | tuple[str, str]] = {
+    "age": ("Age", "years"),
+    "sex": "Sex",
+    "ph.ecog": "ECOG score",
+    "ph.karno": "Karnofsky score, by the doctor",
+    "pat.karno": "Karnofsky score, by the patient",
+    "meal.cal": ("Energy eaten at meals", "kcal"),
+    "wt.loss": ("Weight lost in six months", "lb"),
+}
+_ACTG175_WORDS: dict[str, str | tuple[str, str]] = {
+    "age": ("Age", "years"),
+    "wtkg": ("Weight", "kg"),
+    "hemo": ("Haemophilia", "1 = yes"),
+    "homo": ("Homosexual activity", "1 = yes"),
+    "drugs": ("Past intravenous drug use", "1 = yes"),
+    "karnof": "Karnofsky score",
+    "oprior": ("Other antiretrovirals before", "1 = yes"),
+    "z30": ("Zidovudine in the last 30 days", "1 = yes"),
+    "preanti": ("Earlier antiretroviral therapy", "days"),
+    "race": ("Race", "0 = white, 1 = other"),
+    "gender": ("Sex", "1 = male"),
+    "str2": ("Antiretrovirals before", "1 = yes"),
+    "strat": ("Antiretroviral history", "1 = none, 2 = up to a year, 3 = longer"),
+    "symptom": ("Symptoms", "1 = yes"),
+    "cd40": ("CD4 count", "cells/mm³"),
+    "cd80": ("CD8 count", "cells/mm³"),
+    "arms": "Treatment",
+}
+
 EXAMPLES = {
     "gbsg2": Example(
         "Breast cancer (GBSG2)",
         "686 women with node-positive breast cancer, followed until recurrence or death.",
         _gbsg2,
-        CohortSpec(time="time", event="cens", event_values=("1",), time_unit="days"),
+        _spec("recurrence or death", _GBSG2_WORDS, time="time", event="cens", time_unit="days"),
     ),
     "lung": Example(
         "Lung cancer (NCCTG)",
         "228 patients with advanced lung cancer, followed until death. Some values are missing.",
         _lung,
-        CohortSpec(time="time", event="status", event_values=("1",), time_unit="days"),
+        _spec("death", _LUNG_WORDS, time="time", event="status", time_unit="days"),
     ),
     "actg175": Example(
         "HIV trial (ACTG175)",
         "2,139 adults randomised to four treatments, followed until a halved CD4 count, AIDS or death.",
         _actg175,
-        CohortSpec(time="days", event="cens", event_values=("1",), time_unit="days", id="pidnum"),
+        _spec("progression or death", _ACTG175_WORDS, time="days", event="cens", time_unit="days", id="pidnum"),
     ),
     "motion": Example(
         "Heart motion (simulated)",
         "302 simulated patients with 11,514 measurements of heart motion each. Suits the autoencoder.",
         motion_cohort,
-        CohortSpec(time="time", event="event", event_values=("1",), time_unit="years", id="id"),
+        _spec("death", {}, time="time", event="event", time_unit="years", id="id"),
     ),
 }

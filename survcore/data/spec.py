@@ -12,6 +12,7 @@ from survcore.tables.options import DateOrder, Kind, ReadOptions
 StrayText = Literal["number", "missing", "leave_out"]
 
 DAYS_PER_UNIT = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+_YEARS_FOR_AN_AXIS_IN_YEARS = 2
 
 
 class CohortSpec(Choices):
@@ -42,6 +43,10 @@ class CohortSpec(Choices):
     exclude: tuple[str, ...] = ()
     types: dict[str, Kind] = Field(default_factory=dict)
     stray_text: StrayText | None = None  # what to do with cells like "<5" among numbers
+
+    event_name: str = ""  # such as "recurrence or death"
+    labels: dict[str, str] = Field(default_factory=dict)  # what to call each column before a clinician
+    units: dict[str, str] = Field(default_factory=dict)
 
     accept_dropped: bool = False
     followed_from_zero: bool = False
@@ -80,6 +85,21 @@ class CohortSpec(Choices):
     def time_label(self) -> str:
         return f"Time ({self.time_unit})" if self.time_unit else "Time"
 
+    def time_axis(self, last: float) -> tuple[str, float]:
+        """The label of a time axis that runs to `last`, and what times are divided by: years, once there are some."""
+        per_year = DAYS_PER_UNIT["years"] / DAYS_PER_UNIT.get(self.time_unit, float("nan"))
+        return ("Time (years)", per_year) if last >= _YEARS_FOR_AN_AXIS_IN_YEARS * per_year else (self.time_label, 1.0)
+
+    def column_in_words(self, name: str, with_unit: bool = True) -> str:
+        """Such as "Tumour size (mm)" for the column "tsize"; the column's own name unless it was given a label."""
+        label, unit = self.labels.get(name) or name, self.units.get(name, "")
+        return f"{label} ({unit})" if with_unit and unit and f"({unit})" not in label else label
+
+    @property
+    def event_in_words(self) -> str:
+        """What follows "the risk of": the event's name, such as "death", or else "the event"."""
+        return self.event_name or "the event"
+
     @property
     def event_words(self) -> str:
         """Such as: “Status” is “Dead”."""
@@ -88,6 +108,9 @@ class CohortSpec(Choices):
     @property
     def outcome_words(self) -> str:
         """What a model predicts, for someone who never saw its table."""
+        if self.event_name:
+            origin = f", with time counted from {quoted(self.column_in_words(self.start))}" if self.start else ""
+            return f"The event is {self.event_name}{origin}."
         timing = f"counted from {quoted(self.start)}" if self.start else f"as in {quoted(self.time)}"
         return f"“The event” means that {self.event_words}, with time {timing}."
 
