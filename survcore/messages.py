@@ -1,25 +1,10 @@
-"""Wording for problems with a table, and questions that only the user can answer."""
+"""Wording for problems with a table."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
-
-from survcore.errors import InputError
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Question(InputError):
-    """An ambiguity that one field of `CohortSpec` or `ReadOptions` settles. The pages offer `choices` as buttons."""
-
-    def __init__(self, problem: str, field: str, choices: Mapping[Any, str]) -> None:
-        super().__init__(problem, field, choices)
-        self.problem, self.field, self.choices = problem, field, choices
-
-    def __str__(self) -> str:
-        flag = "--" + self.field.replace("_", "-")
-        answers = [f"{flag}{'' if value is True else f' {value}'} ({label})" for value, label in self.choices.items()]
-        return f"{self.problem} Answer with {' or '.join(answers)}; in Python, set {self.field}."
 
 
 def quoted(text: object) -> str:

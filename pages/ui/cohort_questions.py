@@ -1,7 +1,6 @@
 """Asking the user what a file leaves open, and remembering the answers."""
 
 import hashlib
-import re
 from collections.abc import Callable, Hashable
 from copy import copy
 from typing import TypeVar
@@ -12,7 +11,7 @@ from pages.ui.session import Workspace
 from pages.ui.text import literal
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.messages import Question
+from survcore.questions import Answer, OpenQuestions, Question
 from survcore.tables.options import ReadOptions
 
 Choices = TypeVar("Choices", CohortSpec, ReadOptions)
@@ -25,54 +24,53 @@ def remembered(ws: Workspace, key: Hashable, build: Callable[[], Built]) -> Buil
     def attempt() -> Built | InputError:
         try:
             return build()
-        except Question as question:
-            return Question(_without_options(question.problem), question.field, question.choices)
         except InputError as error:
-            return InputError(_without_options(str(error)))
+            return copy(error)  # without its traceback, which holds the table
 
     if isinstance(built := ws.cached(key, attempt), InputError):
         raise copy(built)
     return built
 
 
-def _without_options(message: str) -> str:
-    return re.sub(r" \((a second )?--[\w-]+\)", "", message)
-
-
 def answered(ws: Workspace, key: str, choices: Choices, build: Callable[[Choices], Built]) -> Built | None:
     """`build(choices)` with the user's answers filled in, or None while a question is open.
 
-    An answer holds for one wording of a question only, and stays on the page so that it can be changed.
+    Answered questions stay on the page, so that their answers can be changed.
     """
-    asked = set()
+    asked: set[str] = set()
     while True:
         try:
             return build(choices)
-        except Question as question:
-            if question.field in asked or question.field not in type(choices).model_fields:
-                raise
-            asked.add(question.field)
-            if (answer := _ask(ws, key, question)) is None:
-                return None
-            choices = choices.but(**{question.field: answer})
+        except OpenQuestions as still_open:
+            questions, fields = still_open.questions, type(choices).model_fields.keys()
+            ours = all(answer.changes.keys() <= fields for question in questions for answer in question.answers)
+            if not ours or asked & {question.identity for question in questions}:
+                raise InputError(" ".join(question.evidence for question in questions)) from None
+            asked |= {question.identity for question in questions}
+            for answer in [_ask(ws, key, question) for question in questions]:
+                if answer is None:
+                    return None
+                choices = answer.applied_to(choices)
 
 
-def _ask(ws: Workspace, key: str, question: Question) -> object:
-    key = f"{key}.answer.{question.field}.{short_digest(question.problem)}"
+def _ask(ws: Workspace, key: str, question: Question) -> Answer | None:
+    key = f"{key}.answer.{question.kind}.{short_digest(question.identity)}"
+    labels = [answer.label[0].upper() + answer.label[1:] for answer in question.answers]
     with st.container(border=True):
         if ws.get(key) is None:
-            st.warning(literal(question.problem), icon=":material/help:")
+            st.warning(literal(question.evidence), icon=":material/help:")
         else:
-            st.caption(literal(question.problem))
-        return ws.widget(
+            st.caption(literal(question.evidence))
+        chosen = ws.widget(
             st.radio,
             "What should be done?" if ws.get(key) is None else "Your answer",
             key=key,
             default=None,
-            options=list(question.choices),
-            format_func=lambda answer: literal(question.choices[answer][0].upper() + question.choices[answer][1:]),
+            options=list(range(len(labels))),
+            format_func=lambda place: literal(labels[place]),
             horizontal=True,
         )
+    return None if chosen is None else question.answers[chosen]
 
 
 def short_digest(text: str) -> str:

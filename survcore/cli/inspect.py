@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from survcore.cli.cohort_options import add_cohort_arguments, reading_from, spec_from
+from survcore.cli.wording import in_command_words
 from survcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def execute(args: Namespace) -> None:
         _fill_in_outcome(args, table)
         print(f"With these options:\n{describe_cohort(build_cohort(table, spec_from(args), args.join))}")
     except InputError as error:  # only a guess has failed, so the command has not
-        print(*table.detected.notes, f"Still to settle: {error}", sep="\n")
+        print(*table.detected.notes, f"Still to settle: {in_command_words(error)}", sep="\n")
 
 
 def describe_cohort(cohort: "Cohort") -> str:

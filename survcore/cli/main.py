@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from survcore import __version__
 from survcore.cli import fit, inspect, launcher, predict, validate
+from survcore.cli.wording import in_command_words
 from survcore.errors import InputError
 
 _COMMANDS = {"app": launcher, "inspect": inspect, "fit": fit, "predict": predict, "validate": validate}
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         args = parser.parse_args(words)
         _COMMANDS[args.command].execute(args)
     except (InputError, OSError) as error:
-        print(f"survcore: {error}", file=sys.stderr)
+        print(f"survcore: {in_command_words(error)}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -13,7 +13,8 @@ from survcore.data.follow_up import read_follow_up
 from survcore.data.joining import join
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.messages import Question, counted, listing, quoted, quoted_list
+from survcore.messages import counted, listing, quoted, quoted_list
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.stats.outcome import Outcome
 from survcore.tables.names import as_named
 from survcore.tables.reading import Source, Table, read_table
@@ -129,10 +130,11 @@ def _check_enough(kept: Bools, status: Floats, time: Floats, dropped: pd.DataFra
     for flag, who in ((1, "had the event"), (0, "did not have the event")):
         mostly = lost[flag] >= 4 * lost[1 - flag] and (lost[flag] >= 5 or (lost[flag] >= 2 and share[flag] >= 0.1))
         if not spec.accept_dropped and (mostly or (lost[flag] >= 10 and share[flag] > 2 * share[1 - flag] + 0.1)):
-            raise Question(
+            question = Question(
+                "accept_dropped",
                 f"{counted(len(dropped), 'patient')} would be left out ({why}; rows {listing(dropped['Row'])}), and "
                 f"{lost[flag]:,} of them {who}. That would bias every risk. Their time may be in another column: add "
                 f"it after {quoted(spec.time)} (a second --time).",
-                "accept_dropped",
-                {True: "leave them out all the same"},
+                one_of("accept_dropped", {True: "leave them out all the same"}),
             )
+            raise OpenQuestions(question)

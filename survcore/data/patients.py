@@ -7,7 +7,8 @@ import pandas as pd
 
 from survcore.arrays import Bools, Floats, Ints
 from survcore.errors import InputError
-from survcore.messages import Question, quoted, quoted_list
+from survcore.messages import quoted, quoted_list
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.names import names_a_patient, names_an_id, words
 from survcore.tables.values import as_categories, is_number, levels_of, number_blocks, number_columns, with_columns
 
@@ -66,13 +67,18 @@ def refuse_delayed_entry(frame: pd.DataFrame, time_name: str, time: Floats) -> N
         if _ENTRY_ALONE.fullmatch(spelt) or _EXIT.search(words(time_name)):
             entry = frame[name].to_numpy()
             if (entry > 0).any() and (entry > time).mean() < 0.02:
-                raise Question(
+                question = Question(
+                    "followed_from_zero",
                     f"Column {quoted(name)} looks like the time at which each patient entered the study, on the scale "
                     f"of {quoted(time_name)}. Delayed entry and start/stop tables are not supported: counting patients "
                     "as at risk before they entered overstates survival. Measure time from entry instead.",
-                    "followed_from_zero",
-                    {True: "it means something else: every patient was followed from time zero"},
+                    one_of(
+                        "followed_from_zero",
+                        {True: "it means something else: every patient was followed from time zero"},
+                    ),
+                    (name,),
                 )
+                raise OpenQuestions(question)
 
 
 def refuse_intervals(frame: pd.DataFrame, patient: Ints, time: Floats) -> None:

@@ -11,7 +11,8 @@ from survcore.data.gathering import Patients
 from survcore.data.giveaways import find_giveaways
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.messages import Question, cell_list, counted, quoted, quoted_list
+from survcore.messages import cell_list, counted, quoted, quoted_list
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.kinds import MOST_PROPOSED_LEVELS, counts_rows
 from survcore.tables.names import as_named
 from survcore.tables.values import (
@@ -146,15 +147,20 @@ def _stray_notes(strays: dict[str, pd.Series], spec: CohortSpec) -> list[str]:
     found = [f"Column {quoted(name)} holds numbers, but also {cell_list(cells)}." for name, cells in strays.items()]
     if found and spec.stray_text not in ("number", "missing"):
         more = f" So do {quoted_list(list(strays)[3:])}." if len(found) > 3 else ""
-        raise Question(
-            " ".join(found[:3]) + more,
+        question = Question(
             "stray_text",
-            {
-                "number": "use the number in the cell, so <5 counts as 5",
-                "missing": "treat those cells as missing",
-                "leave_out": "leave such columns out",
-            },
+            " ".join(found[:3]) + more,
+            one_of(
+                "stray_text",
+                {
+                    "number": "use the number in the cell, so <5 counts as 5",
+                    "missing": "treat those cells as missing",
+                    "leave_out": "leave such columns out",
+                },
+            ),
+            tuple(strays),
         )
+        raise OpenQuestions(question)
     done = "read as the number in them, if any" if spec.stray_text == "number" else "treated as missing"
     return [
         f"In column {quoted(name)}, {counted(len(cells), 'cell')} with text: {done}." for name, cells in strays.items()

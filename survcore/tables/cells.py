@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survcore.arrays import Bools, Floats
-from survcore.messages import Question, quoted, quoted_list
+from survcore.messages import quoted, quoted_list
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.names import names_an_id
 
 # "None" is absent on purpose: it is often a real level.
@@ -136,12 +137,14 @@ class CellReader:
         if not self.decimal_is_given:
             marks |= {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
         if len(marks) != 1 and (either := point & comma & matches(text, "[.,]")).any():
-            raise Question(
+            question = Question(
+                "decimal",
                 f"Column {quoted(name)} has numbers such as {quoted_list(text.filter(either)[:3].to_pylist())}, where "
                 "the mark could be a decimal mark or a thousands separator.",
-                "decimal",
-                {".": "1.234 is a little over one", ",": "1,234 is a little over one"},
+                one_of("decimal", {".": "1.234 is a little over one", ",": "1,234 is a little over one"}),
+                (name,),
             )
+            raise OpenQuestions(question)
         if self.decimal == "." and len(text) <= 10:  # "1,2" among a few levels is a list of ticked boxes
             comma = comma & point
         comma = comma & (~point | (marks == {","}))

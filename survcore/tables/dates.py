@@ -7,7 +7,8 @@ import pandas as pd
 
 from survcore.arrays import Floats
 from survcore.errors import InputError
-from survcore.messages import Question, cell_list, quoted
+from survcore.messages import cell_list, quoted
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.cells import MINUS
 from survcore.tables.options import DateOrder
 from survcore.tables.values import as_numbers, levels_of
@@ -85,11 +86,13 @@ def _evident_order(
     if len(day_first) or len(month_first):
         return "day_first" if len(day_first) else "month_first"
     if len(either := cells("a < b or a > b")):
-        raise Question(
-            f"The dates in column {quoted(either.name)} could have the day or the month first: {cell_list(either, 2)}.",
+        question = Question(
             "date_order",
-            {"day_first": "03/04/2020 is 3 April", "month_first": "03/04/2020 is 4 March"},
+            f"The dates in column {quoted(either.name)} could have the day or the month first: {cell_list(either, 2)}.",
+            one_of("date_order", {"day_first": "03/04/2020 is 3 April", "month_first": "03/04/2020 is 4 March"}),
+            (str(either.name),),
         )
+        raise OpenQuestions(question)
     return None
 
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survcore.errors import InputError
-from survcore.messages import Question, counted, listing, quoted, quoted_list
+from survcore.messages import counted, listing, quoted, quoted_list
+from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.cells import MISSING
 from survcore.tables.names import tidy_name
 from survcore.tables.options import ReadOptions
@@ -98,7 +99,8 @@ def _likely_header(head: list[list[str]]) -> int:
         return above[-1]
     raise InputError(
         f"Row {rows[0] + 1} looks like a patient, not like column names ({quoted_list(first, 4)}). Add a row of names "
-        "above it, or say which row holds them (--header-row)."
+        "above it, or say which row holds them.",
+        fields=("header_row",),
     )
 
 
@@ -187,11 +189,16 @@ def column_names(raw: list[str], options: ReadOptions, detected: Detected) -> di
     if options.repeated_names is None:
         places = " and ".join([str(place + 1) for place, name in enumerate(names) if name == repeated[0]][:5])
         others = f" {counted(len(repeated) - 1, 'other name')} also stand twice." if len(repeated) > 1 else ""
-        raise Question(
-            f"Columns {places} have the same name, {quoted(repeated[0])}.{others}",
+        question = Question(
             "repeated_names",
-            {"number": "keep them all, numbering the later ones", "first": "keep only the first of each name"},
+            f"Columns {places} have the same name, {quoted(repeated[0])}.{others}",
+            one_of(
+                "repeated_names",
+                {"number": "keep them all, numbering the later ones", "first": "keep only the first of each name"},
+            ),
+            tuple(repeated),
         )
+        raise OpenQuestions(question)
     detected.notes.append(f"More than one column is called {quoted_list(repeated)}.")
     kept: dict[int, str] = {}
     seen: Counter[str] = Counter()

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import io
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -37,6 +37,7 @@ class Table:
     detected: Detected
     name: str
     options: ReadOptions
+    source: "str | Path | bytes | pd.DataFrame | None" = field(default=None, repr=False)  # to read it another way
 
     @cached_property
     def digest(self) -> str:
@@ -52,7 +53,7 @@ class Table:
         """With some columns under new names, and a note of each for the report."""
         notes = [f"Column {quoted(old)} was taken as {quoted(new)}." for old, new in names.items()]
         detected = replace(self.detected, notes=[*self.detected.notes, *notes])
-        return replace(self, frame=self.frame.rename(columns=names, copy=False), detected=detected)
+        return replace(self, frame=self.frame.rename(columns=names, copy=False), detected=detected, source=None)
 
 
 Source: TypeAlias = str | Path | bytes | pd.DataFrame | Table
@@ -61,7 +62,7 @@ Source: TypeAlias = str | Path | bytes | pd.DataFrame | Table
 def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -> Table:
     """Read CSV, TSV or TXT (also gzipped), Excel, Parquet, SPSS, Stata or SAS, from a path or from bytes."""
     if isinstance(source, Table):
-        return source
+        return _read_again(source, options)
     if isinstance(source, pd.DataFrame):
         frame, detected = _from_frame(source, options, Detected("DataFrame"))
     else:
@@ -69,7 +70,20 @@ def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -
         name = name or ("" if isinstance(source, bytes) else Path(source).name)
     if frame.empty:
         raise InputError("The table has column names but no patients below them. Check the export.")
-    return Table(frame if options.keep_last_rows else without_sums(frame, detected), detected, name, options)
+    return Table(frame if options.keep_last_rows else without_sums(frame, detected), detected, name, options, source)
+
+
+def _read_again(table: Table, options: ReadOptions) -> Table:
+    """The table as `options` would have read it. What was said when it was first read stays said."""
+    said = table.options.model_dump(exclude_defaults=True)
+    missing = tuple(dict.fromkeys(table.options.missing + options.missing))
+    wanted = options.but(**said | {"missing": missing})
+    if wanted == table.options:
+        return table
+    if table.source is None:
+        unmet = tuple(name for name, value in wanted if value != getattr(table.options, name))
+        raise InputError(f"The table was read without these options: {', '.join(unmet)}. Read it again.", fields=unmet)
+    return read_table(table.source, wanted, table.name)
 
 
 def _from_file(source: str | Path | bytes, options: ReadOptions) -> tuple[pd.DataFrame, Detected]:

@@ -40,7 +40,8 @@ def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Dete
         return header, _body(data, encoding, separator, header, detected, regular), detected
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"The file can't be read as {encoding} text. Save it as “CSV UTF-8”, or name its encoding (--encoding)."
+            f"The file can't be read as {encoding} text. Save it as “CSV UTF-8”, or name its encoding.",
+            fields=("encoding",),
         ) from error
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError("The file's rows can't be cut into cells. Look for a quotation mark left open.") from error

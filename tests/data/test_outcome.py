@@ -5,7 +5,7 @@ import pytest
 from survcore.data.proposal import Proposal, propose_outcome
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.messages import Question
+from survcore.questions import OpenQuestions
 from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.tables.reading import read_table
 from tests.data.tables import cohort, csv, patients, with_cells
@@ -87,7 +87,7 @@ def test_time_split_over_two_columns_must_not_lose_the_dead():
         to_death=lambda f: f["time"].where(EVENTS), seen=lambda f: f["time"].where(~EVENTS | (f.index < 9))
     )
     frame = frame.drop(columns="time")
-    with pytest.raises(Question, match="of them had the event"):
+    with pytest.raises(OpenQuestions, match="of them had the event"):
         cohort(frame, time="seen")
     assert cohort(frame, time="seen", accept_dropped=True).outcome.events == EVENTS[:9].sum()
     assert cohort(frame, time="to_death", time_fallbacks=["seen"]).digest == cohort(patients()).digest
@@ -143,7 +143,7 @@ def test_a_death_on_the_day_of_a_timed_admission_is_at_time_zero():
 
 def test_dates_that_could_be_read_both_ways_are_asked_about():
     starts, deaths = ["03/04/2020"] * 2, ["05/04/2020", None]
-    with pytest.raises(Question, match="“03/04/2020” in rows 1, 2"):
+    with pytest.raises(OpenQuestions, match="“03/04/2020” in rows 1, 2"):
         dated(starts, deaths)
     assert [dated(starts, deaths, date_order=order).outcome.time[0] for order in ("day_first", "month_first")] == [
         2,

@@ -4,7 +4,7 @@ import pytest
 
 from survcore.data.cohort_file import load_cohort, save_cohort
 from survcore.errors import InputError
-from survcore.messages import Question
+from survcore.questions import OpenQuestions
 from tests.data.tables import cohort, csv, patients
 
 ONE_EACH = patients()
@@ -60,7 +60,7 @@ def test_recurrent_events_are_refused_unless_the_rows_are_different_patients():
 
 def test_delayed_entry_is_refused_but_an_age_at_entry_is_not():
     frame = patients(entry=ONE_EACH["time"] * 0.3)
-    with pytest.raises(Question, match="Delayed entry"):
+    with pytest.raises(OpenQuestions, match="Delayed entry"):
         cohort(frame)
     assert len(cohort(frame, followed_from_zero=True)) == 80
     assert "age_at_entry" in cohort(patients(time=ONE_EACH["time"] + 100, age_at_entry=ONE_EACH["age"])).predictors

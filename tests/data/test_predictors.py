@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from survcore.errors import InputError
-from survcore.messages import Question
+from survcore.questions import OpenQuestions
 from tests.data.tables import cohort, csv, patients, with_cells
 
 HONEST = ["age", "weight", "platelets", "town"]
@@ -108,7 +108,7 @@ def test_the_resolved_spec_rebuilds_the_cohort():
 
 def test_text_among_numbers_is_asked_about():
     file = csv(with_cells(patients(), "weight", ["<5", "heavy", "10²"]))
-    with pytest.raises(Question, match="“weight” holds numbers, but also “<5” in row 2, “heavy” in row 3, “10²”"):
+    with pytest.raises(OpenQuestions, match="“weight” holds numbers, but also “<5” in row 2, “heavy” in row 3, “10²”"):
         cohort(file)
     np.testing.assert_equal(cohort(file, stray_text="number").predictors["weight"][:2].to_numpy(), [5, np.nan])
     assert cohort(file, stray_text="missing").predictors["weight"].isna().sum() == 3
@@ -117,13 +117,13 @@ def test_text_among_numbers_is_asked_about():
 
 
 def test_a_repeated_stray_cell_is_quoted_once():
-    with pytest.raises(Question, match="also “<5” in rows 1, 3, 4, “>90” in row 2 and 1 more"):
+    with pytest.raises(OpenQuestions, match="also “<5” in rows 1, 3, 4, “>90” in row 2 and 1 more"):
         cohort(with_cells(patients(), "weight", ["<5", ">90", "<5", "<5", "<5"]))
 
 
 def test_units_in_every_cell_are_asked_about():
     frame = patients(weight=lambda f: f["weight"].astype(str) + " kg")
-    with pytest.raises(Question, match="kg” in row 1"):
+    with pytest.raises(OpenQuestions, match="kg” in row 1"):
         cohort(frame)
     assert cohort(frame, stray_text="number").digest == cohort(patients()).digest
 

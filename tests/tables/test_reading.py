@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from survcore.errors import InputError
-from survcore.messages import Question
+from survcore.questions import OpenQuestions
 from survcore.tables import limits
 from survcore.tables.options import ReadOptions
 from survcore.tables.reading import read_table
@@ -175,7 +175,7 @@ def test_long_ids_are_not_rounded_together():
 
 def test_a_mark_that_could_be_either_is_asked_about():
     file = b"time;event\n1.234;1\n980;0\n"
-    with pytest.raises(Question, match=r"“time”.*“1\.234”.*--decimal"):
+    with pytest.raises(OpenQuestions, match=r"(?s)“time”.*“1\.234”.*decimal=','"):
         read_table(file)
     assert read_table(file, ReadOptions(decimal=",")).frame["time"].tolist() == [1234, 980]
     assert read_table(file, ReadOptions(decimal=".")).frame["time"].tolist() == [1.234, 980]
@@ -183,7 +183,7 @@ def test_a_mark_that_could_be_either_is_asked_about():
 
 def test_two_columns_of_one_name_are_asked_about():
     file = b"age,time,age\n1,2,3\n"
-    with pytest.raises(Question, match="Columns 1 and 3 have the same name, “age”"):
+    with pytest.raises(OpenQuestions, match="Columns 1 and 3 have the same name, “age”"):
         read_table(file)
     assert read_table(file, ReadOptions(repeated_names="number")).frame.loc[2].to_dict() == {
         "age": 1,
