@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from survcore.arrays import Bools, Floats
+from survcore.arrays import Bools, Floats, Ints
 from survcore.messages import quoted, quoted_list
 from survcore.questions import OpenQuestions, Question, one_of
+from survcore.tables.formulas import unescaped
 from survcore.tables.names import names_an_id
 
 # "None" is absent on purpose: it is often a real level.
@@ -20,16 +21,18 @@ _MISSING_WORDS = (
     "missing|unknown|unk|discrepancy|blank(s)|blank|null|not available|not applicable|not reported|not recorded"
     "|not known|not evaluated"
 )
-_MISSING_SIGNS = (
-    r"|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|\n|#null!|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?"
-)
-MISSING = frozenset(_MISSING_SIGNS.split("|")) | {
+_MISSING_SIGNS = r"|.|..|-|--|---|'--|–|—|?|na|n/a|n.a.|<na>|nan|nat|\n|#null!|#n/a|#nv"
+_FAILED_FORMULAS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#spill!", "#calc!")
+_UNKNOWN = (*_FAILED_FORMULAS, "?", "unk", "unknown", "[unknown]", "not known")  # unlike "NA", never "there is none"
+WORDS_FOR_MISSING = frozenset(
     form.format(word) for word in _MISSING_WORDS.split("|") for form in ("{}", "[{}]", "({})")
-}
+)
+MISSING = WORDS_FOR_MISSING | {*_MISSING_SIGNS.split("|"), *_FAILED_FORMULAS}
 MINUS = "-"
 PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
 LIMIT_OR_CURRENCY = r"[<>≤≥=~$€£ ]*"
 UNIT = r" ?[^\d.,]{0,12}"
+NUMBER_OR_DATE = re.compile(r"[+-]?[\d.,]*\d[\d.,/: -]*([eE][+-]?\d+)?")
 _CODE = r"^(0\d+|\d{16,})$"  # leading zeros, or more digits than a float holds
 
 
@@ -62,10 +65,18 @@ class CellReader:
     decimal: str | None = "."
     decimal_is_given: bool = False
     also_missing: tuple[str, ...] = ()
+    unknown: dict[str, Ints] = field(default_factory=dict)  # by column, the gaps that may hide a value
     # Thousands of genotype columns share a handful of levels.
     _seen: dict[tuple[object, ...], Floats | pd.Categorical] = field(default_factory=dict)
 
     def read(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
+        values = self._typed(name, text)
+        if (gaps := pd.isna(values).nonzero()[0]).size > text.null_count:
+            hidden = gaps[np.asarray(pc.is_in(pc.ascii_lower(text.take(gaps)), self._unknown))]
+            self.unknown.update({name: hidden} if hidden.size else {})
+        return values
+
+    def _typed(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
         numbers = self._clean_numbers(name, text)
         if numbers is not None:
             return self.without_codes(numbers)
@@ -95,6 +106,10 @@ class CellReader:
     def _missing(self) -> pa.Array:
         return pa.array(sorted(MISSING | {code.strip().lower() for code in self.also_missing}))
 
+    @cached_property
+    def _unknown(self) -> pa.Array:
+        return pa.array(_UNKNOWN)
+
     def _clean_numbers(self, name: str, text: pa.ChunkedArray) -> Floats | None:
         """The quick way, for the usual column of plain numbers."""
         if self.decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
@@ -120,10 +135,13 @@ class CellReader:
         text = pc.replace_substring_regex(text, r"[\x00-\x20]{2,}|[\x00-\x1f]", " ")
         text = pc.replace_substring_regex(text, r'^="(.*)"$', r"\1")  # how exports shield 007 from Excel
         text = pc.utf8_trim_whitespace(text)
+        if (shielded := matches(text, "(^|;)'")).any():
+            plain = pa.array(map(unescaped, text.filter(shielded).to_pylist()), pa.string())
+            text = pc.replace_with_mask(text, shielded, plain)
         blanked = self._blanked(text)
         if len(text) < 30 and MINUS in text.to_pylist() and MINUS not in self.also_missing:
             others = blanked.drop_null().to_pylist()
-            if not others or "+" in others:  # a negative test result, not a gap
+            if not others or any(set(other) == {"+"} for other in others):  # a negative test result, not a gap
                 return pc.if_else(pc.equal(text, MINUS), text, blanked)
         return blanked
 

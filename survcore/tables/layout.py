@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from survcore.errors import InputError
 from survcore.messages import counted, listing, quoted, quoted_list
 from survcore.questions import OpenQuestions, Question, one_of
-from survcore.tables.cells import MISSING
+from survcore.tables.cells import MISSING, NUMBER_OR_DATE
+from survcore.tables.described_rows import row_role
 from survcore.tables.names import tidy_name
 from survcore.tables.options import ReadOptions
 from survcore.tables.values import number_columns
 
 HEAD_ROWS = 200  # the header is looked for among this many
-_VALUE = re.compile(r"[+-]?[\d.,]*\d[\d.,/: -]*([eE][+-]?\d+)?")  # a number or a date
 _SUMMARY = re.compile(
     r"((grand |sub)?tota(l|ls|le|al)|sum|summe|suma|gesamt|mean|average|median|sd|min|max|count)\b.{0,20}", re.I
 )
@@ -36,13 +36,19 @@ class Detected:
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+    words: tuple[str, ...] = ()  # a few with letters beyond ASCII, which show whether the encoding is right
+    labels: dict[str, str] = field(default_factory=dict)  # by column, as the file itself describes it
+    units: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column, the label of each code
+    unknown: dict[str, pd.Index] = field(default_factory=dict)  # by column, the rows that said #VALUE! or "unknown"
 
     def __str__(self) -> str:
         separators = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
+        as_read = f" (which gives {quoted_list(self.words)})" if self.words else ""
         parts = [
             self.format,
             self.sheet and f"sheet {quoted(self.sheet)}",
-            self.encoding != "ascii" and self.encoding,
+            self.encoding != "ascii" and self.encoding and self.encoding + as_read,
             self.separator and f"separated by {separators.get(self.separator, self.separator)}",
             self.decimal and f"decimal {'comma' if self.decimal == ',' else 'point'}",
             self.header_row and f"column names in row {self.header_row}",
@@ -76,9 +82,14 @@ def find_header(head: list[list[str]], options: ReadOptions, detected: Detected)
     below = [row for row in head[body:] if any(row) and not is_comment(row)]
     if below and all(len(row) == len(names) + 1 and row[0] for row in below) and any(row[-1] for row in below):
         names.insert(0, "")  # R's write.table gives row names no heading
-    while body < len(head) - 1 and _describes_columns(head[body], head[body + 1 : body + 30]):
-        if any(head[body]):
-            detected.notes.append(f"Row {body + 1} holds units or labels, not a patient, and was skipped.")
+    while body < len(head) - 1 and (role := row_role(head, body, names, options)) != "patient":
+        described = {tidy_name(name): cell for name, cell in zip(names, head[body], strict=False) if name}
+        said = {name: tidy_name(cell) for name, cell in described.items() if cell.lower() not in MISSING}
+        if role == "units":
+            detected.units |= {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in said.items()}
+        else:
+            detected.labels = said | detected.labels
+        detected.notes.append(f"Row {body + 1} holds {role}, not a patient, and was skipped.")
         body += 1
     return Header(names, body)
 
@@ -105,31 +116,18 @@ def _likely_header(head: list[list[str]]) -> int:
 
 
 def _values(row: list[str]) -> list[bool]:
-    return [bool(_VALUE.fullmatch(cell)) for cell in row]
+    return [bool(NUMBER_OR_DATE.fullmatch(cell)) for cell in row]
 
 
 def _alike(first: list[str], second: list[str]) -> bool:
     """Whether two rows have numbers in the same places. Columns named 0, 1, 2... are names all the same."""
     pairs = [
-        (bool(_VALUE.fullmatch(one)), bool(_VALUE.fullmatch(other)))
+        (bool(NUMBER_OR_DATE.fullmatch(one)), bool(NUMBER_OR_DATE.fullmatch(other)))
         for one, other in zip(first, second, strict=False)
         if one.lower() not in MISSING and other.lower() not in MISSING
     ]
     numbered = len(first) > 2 and first == [str(place) for place in range(len(first))]
     return (True, True) in pairs and (False, True) not in pairs and not numbered
-
-
-def _describes_columns(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row has words above columns of numbers, and no number of its own."""
-    if any(map(_VALUE.fullmatch, row)):
-        return False
-    worded = [
-        place for place, cell in enumerate(row) if cell.lower() not in MISSING and not cell.startswith(("<", ">"))
-    ]
-    return any(
-        sum(place < len(other) and bool(_VALUE.fullmatch(other[place])) for other in below) > 0.8 * len(below) > 1
-        for place in worded
-    )
 
 
 def patient_rows(body: pa.Table, header: Header, options: ReadOptions, detected: Detected) -> np.ndarray:
@@ -155,7 +153,9 @@ def patient_rows(body: pa.Table, header: Header, options: ReadOptions, detected:
 
 def _is_footer(body: pa.Table, row: int, after_gap: bool) -> bool:
     filled = [(column, cell) for column in body.columns[:200] if (cell := (column[row].as_py() or "").strip())]
-    text = [(column, cell) for column, cell in filled if not _VALUE.fullmatch(cell) and cell.lower() not in MISSING]
+    text = [
+        (column, cell) for column, cell in filled if not NUMBER_OR_DATE.fullmatch(cell) and cell.lower() not in MISSING
+    ]
     if len(text) != 1:
         return False
     column, label = text[0]

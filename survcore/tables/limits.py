@@ -6,6 +6,7 @@ MOST_BYTES = 2_000_000_000
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 100_000
 MOST_CELLS = 300_000_000
+_LINES_WITHOUT_PATIENTS = 500
 
 
 def check_size(size: int) -> None:
@@ -15,11 +16,22 @@ def check_size(size: int) -> None:
         )
 
 
+def within_limits(rows: int, columns: int) -> bool:
+    return all(count <= most for count, most, _ in _sizes(rows, columns))
+
+
 def check_shape(rows: int, columns: int) -> None:
-    for count, most, what in (
-        (rows, MOST_ROWS, "rows"),
-        (columns, MOST_COLUMNS, "columns"),
-        (rows * columns, MOST_CELLS, "cells"),
-    ):
+    """For the rows that hold patients."""
+    for count, most, what in _sizes(rows, columns):
         if count > most:
             raise InputError(f"The table has {count:,} {what}; the limit is {most:,}. Export a smaller part of it.")
+
+
+def check_layout(lines: int, columns: int) -> None:
+    """For a file not yet read, some of whose lines are headings and notes."""
+    if not within_limits(max(1, lines - _LINES_WITHOUT_PATIENTS), columns):
+        check_shape(lines, columns)
+
+
+def _sizes(rows: int, columns: int) -> list[tuple[int, int, str]]:
+    return [(rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns"), (rows * columns, MOST_CELLS, "cells")]

@@ -10,6 +10,7 @@ import pandas as pd
 from survcore.arrays import Ints
 from survcore.errors import InputError
 from survcore.messages import quoted_list
+from survcore.tables.formulas import unescaped
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _PERSON = r"patient|pat|pt|subject|subj|usubj|participant|person|case|record|study|individual|donor|submitter|paciente"
@@ -35,7 +36,8 @@ def names_an_id(name: str) -> bool:
 
 
 def tidy_name(name: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").split())
+    tidy = " ".join(unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").split())
+    return unescaped(tidy) if "'" in tidy else tidy
 
 
 def find(columns: pd.Index, wanted: Sequence[str]) -> Ints:

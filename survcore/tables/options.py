@@ -20,4 +20,5 @@ class ReadOptions(Choices):
     header_row: int | None = Field(default=None, ge=1)
     missing: tuple[str, ...] = ()  # further spellings of "missing", such as 999
     repeated_names: Literal["number", "first"] | None = None
+    first_row: Literal["patient", "description"] | None = None  # what a row of words below the names is
     keep_last_rows: bool = False  # even those that look like totals or notes

@@ -17,13 +17,14 @@ from survcore.arrays import Floats
 from survcore.errors import InputError
 from survcore.messages import quoted
 from survcore.tables import limits
-from survcore.tables.binary_files import binary_format, read_sheet, read_typed, refusing_damage
 from survcore.tables.cells import CellReader, decimal_mark
+from survcore.tables.formats import binary_format, refusing_damage
 from survcore.tables.frames import assemble, typed_frame
 from survcore.tables.kinds import propose_kinds
 from survcore.tables.layout import Detected, Header, column_names, patient_rows, without_sums
 from survcore.tables.options import ReadOptions
 from survcore.tables.text_files import read_text
+from survcore.tables.value_labels import with_labels
 from survcore.tables.values import frame_digest
 
 _DETECT = ReadOptions()
@@ -70,7 +71,9 @@ def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -
         name = name or ("" if isinstance(source, bytes) else Path(source).name)
     if frame.empty:
         raise InputError("The table has column names but no patients below them. Check the export.")
-    return Table(frame if options.keep_last_rows else without_sums(frame, detected), detected, name, options, source)
+    frame = frame if options.keep_last_rows else without_sums(frame, detected)
+    limits.check_shape(*frame.shape)
+    return Table(frame, detected, name, options, source)
 
 
 def _read_again(table: Table, options: ReadOptions) -> Table:
@@ -91,9 +94,20 @@ def _from_file(source: str | Path | bytes, options: ReadOptions) -> tuple[pd.Dat
     kind = binary_format(data)
     if kind == "Excel" and b"arrays.safetensors" in data[-1000:]:  # Both are ZIPs, which list their parts last.
         raise InputError("This is a model file, not a table. Open it on the Patient, Predict or Validate page.")
-    if kind not in (None, "Excel"):
-        return _from_frame(read_typed(data, kind), options, Detected(kind))
-    header, body, detected = read_sheet(data, options) if kind else read_text(data, options)
+    # Each library is imported only for its own format, which keeps a short command short.
+    if kind is None:
+        header, body, detected = read_text(data, options)
+    elif kind == "Excel":
+        from survcore.tables.spreadsheets import read_sheet
+
+        header, body, detected = read_sheet(data, options)
+    elif kind == "Parquet":
+        return _from_frame(_read_parquet(data), options, Detected(kind))
+    else:
+        from survcore.tables.statistical_files import read_statistical
+
+        codes, detected = read_statistical(data, kind, options)
+        return with_labels(_from_frame(codes, options, detected)[0], detected.value_labels, options), detected
     del data
     rows = patient_rows(body, header, options, detected)
     detected.decimal = options.decimal or decimal_mark(_sample(body), detected.separator)
@@ -115,6 +129,16 @@ def _contents(source: str | Path | bytes) -> bytes:
                 limits.check_size(unpacked.tell())
             return unpacked.getvalue()
     return data
+
+
+def _read_parquet(data: bytes) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with refusing_damage("Parquet"):
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        limits.check_size(sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)))
+        return file.read().to_pandas(integer_object_nulls=True)
 
 
 def _sample(body: pa.Table) -> list[str]:
@@ -139,6 +163,11 @@ def _from_text(
 
     frame = assemble(typed(), list(names.values()), pd.Index(rows + header.body + 1))
     pa.default_memory_pool().release_unused()
+    return _noting_unknown(frame, reader, detected)
+
+
+def _noting_unknown(frame: pd.DataFrame, reader: CellReader, detected: Detected) -> pd.DataFrame:
+    detected.unknown = {name: frame.index[positions] for name, positions in reader.unknown.items()}
     return frame
 
 
@@ -152,4 +181,4 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions, detected: Detected) -
     text = frame.iloc[:1000].select_dtypes(["object", "string", "category"]).iloc[:, :200]
     decimal = options.decimal or decimal_mark(map(str, text.to_numpy(object).ravel()), ",")
     reader = CellReader(decimal, options.decimal is not None, options.missing)
-    return typed_frame(frame, list(names.values()), reader), detected
+    return _noting_unknown(typed_frame(frame, list(names.values()), reader), reader, detected), detected

@@ -7,31 +7,30 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import chardet
 import pyarrow as pa
 import pyarrow.csv
 
 from survcore.errors import InputError
 from survcore.messages import listing
+from survcore.tables.alphabets import detect_encoding, telling_words, words_as_read
 from survcore.tables.layout import HEAD_ROWS, Detected, Header, find_header, is_comment
-from survcore.tables.limits import check_shape
+from survcore.tables.limits import check_layout, check_shape
 from survcore.tables.options import ReadOptions
 
-# Left to choose among all code pages, chardet takes a lone "é" for Hebrew.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _HEAD_CHARACTERS = 200_000
 _BLOCK_BYTES = 32 << 20
 
 
 def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Detected]:
     """The header, and the rows below it as columns of text."""
-    encoding = options.encoding or _encoding(data)
+    words = telling_words(data)
+    encoding = options.encoding or detect_encoding(words or data)
     if encoding is None:
         raise InputError(
             "This file is not a table: it may be a PDF, a picture or a document. Save the data as CSV or Excel."
         )
     try:
-        detected = Detected("Text", encoding=codecs.lookup(encoding).name)
+        detected = Detected("Text", encoding=codecs.lookup(encoding).name, words=words_as_read(words, encoding))
         lines = _first_lines(_lines(data, encoding), options.header_row or 0)
         detected.separator = separator = options.separator or _separator(lines)
         head = list(_rows(iter(lines), separator))
@@ -45,11 +44,6 @@ def read_text(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Dete
         ) from error
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError("The file's rows can't be cut into cells. Look for a quotation mark left open.") from error
-
-
-def _encoding(data: bytes) -> str | None:
-    """Judged on the whole file, as its only accent may be in the last row."""
-    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _lines(data: bytes, encoding: str) -> io.TextIOWrapper:
@@ -89,7 +83,7 @@ def _separator(lines: list[str]) -> str:
 def _body(data: bytes, encoding: str, separator: str, header: Header, detected: Detected, regular: bool) -> pa.Table:
     """Arrow reads well-formed files at speed; others are first evened out row by row."""
     lines = max(data.count(b"\n"), data.count(b"\r"))
-    check_shape(lines, len(header.names))
+    check_layout(lines, len(header.names))
     if regular:
         try:
             body = _parse(data, encoding, separator, len(header.names), header.body)

@@ -84,6 +84,16 @@ def as_categories(column: pd.Series) -> pd.Series:
     return pd.Series(merged, index=column.index, name=column.name)
 
 
+def relabelled(column: pd.Series, labels: Mapping[str, str]) -> pd.Series:
+    """Categories in which each value among `labels` is replaced; by a gap, if its label is empty."""
+    codes, levels = levels_of(column)
+    wanted = {level_key(level): label for level, label in labels.items()}
+    texts = [labels.get(level, wanted.get(level_key(level), level)) or None for level in levels]
+    merged, distinct = pd.factorize(np.array(texts, dtype=object))
+    categories = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(distinct, dtype=object))
+    return pd.Series(categories, index=column.index, name=column.name)
+
+
 def as_labels(column: pd.Series) -> Any:
     """Each cell as text in an object array, with "" for missing."""
     codes, levels = levels_of(column)

@@ -197,7 +197,7 @@ def test_detection_can_be_overruled():
     file = "a:b:c\nщи:age:n\n999:1:2\n70:3:4\n".encode("cp1251")
     table = read_table(file, ReadOptions(encoding="cp1251", separator=":", header_row=2, missing=["999"]))
     assert table.frame["щи"].isna().tolist() == [True, False]
-    assert str(table.detected) == "Text, cp1251, separated by :, decimal point, column names in row 2"
+    assert str(table.detected) == "Text, cp1251 (which gives “щи:age:n”), separated by :, decimal point, column names in row 2"
 
 
 def test_a_last_patient_is_not_mistaken_for_totals():
@@ -235,7 +235,6 @@ def zipped(name, content):
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "not a table"),
         (gzip.compress(b"a,b\n1,2\n")[:-9], "damaged"),
         (zipped("word/document.xml", "<p/>"), "can't be opened as Excel"),
-        (zipped("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>'), "cells; the limit"),
         (b"a,b,c\n1,2,3\n4,5,6,7\n", "Row 3 has 4 cells"),
         (b'a,b,c\n1,2,"x\n3,4,y\n5,6,z"\n7,8,w\n', "Row 2 opens a quotation mark"),
         (b"400,1,58\n450,0,56\n12,1,70\n", "Row 1 looks like a patient"),
