@@ -21,6 +21,7 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     add("--header-row", type=int, metavar="N", help="the row of column names, counting from 1")
     add("--missing", action="append", metavar="TEXT", help="another spelling of missing, such as 999; repeatable")
     add("--repeated-names", choices=["number", "first"], help="what to do with two columns of one name")
+    add("--first-row", choices=["patient", "description"], help="what a row of words below the column names is")
     add("--keep-last-rows", action="store_true", default=None, help="even if they look like totals or notes")
     add("--join", metavar="FILE", help="a second table, such as genes, joined on the patient ID")
 

@@ -24,7 +24,8 @@ def telling_words(data: bytes) -> bytes:
         _START_OF_WORD.findall(data[max(0, found.start() - _LONGEST_WORD) : found.start()])[0] + found[0]
         for found in islice(_REST_OF_CELL.finditer(data), _MOST_CELLS)
     )
-    return b"".join(word + b" \n" for word in words)
+    # chardet knows a word's end by the space after it, but takes a space after an accent for Russian.
+    return b"".join(word + (b" \n" if word[-1:].isalpha() else b"\r\n") for word in words)
 
 
 def detect_encoding(text: bytes) -> str | None:

@@ -38,7 +38,7 @@ def read_sheet(data: bytes, options: ReadOptions) -> tuple[Header, pa.Table, Det
         candidates = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in wanted)
         sheet = max(candidates, key=lambda each: each.height * each.width)
         check_layout(sheet.total_height, sheet.total_width)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         for (top, left), (bottom, _) in () if is_ods else sheet.merged_cell_ranges:
             for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
                 row[left] = rows[top][left]

@@ -154,6 +154,6 @@ def test_rows_of_labels_and_units_are_kept_as_such():
 
 def test_a_doubtful_first_row_is_asked_about():
     file = b"crp,albumin\npending,not done\n5,40\n7.5,38\n12,41\n"
-    with pytest.raises(InputError, match="Row 2 has words.*“pending”"):
+    with pytest.raises(InputError, match=r"Row 2 has words.*“pending”"):
         read_table(file)
     assert [len(read_table(file, ReadOptions(first_row=each)).frame) for each in ("patient", "description")] == [4, 3]

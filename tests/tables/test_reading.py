@@ -197,7 +197,10 @@ def test_detection_can_be_overruled():
     file = "a:b:c\nщи:age:n\n999:1:2\n70:3:4\n".encode("cp1251")
     table = read_table(file, ReadOptions(encoding="cp1251", separator=":", header_row=2, missing=["999"]))
     assert table.frame["щи"].isna().tolist() == [True, False]
-    assert str(table.detected) == "Text, cp1251 (which gives “щи:age:n”), separated by :, decimal point, column names in row 2"
+    assert (
+        str(table.detected)
+        == "Text, cp1251 (which gives “щи:age:n”), separated by :, decimal point, column names in row 2"
+    )
 
 
 def test_a_last_patient_is_not_mistaken_for_totals():
