@@ -1,8 +1,9 @@
 """A figure as plain data. Plotly draws it on screen, matplotlib for print, and its numbers export as a table."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, Self
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
+from importlib import import_module
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,12 @@ class Figure:
     """All text is plain, and drawn as typed. Error bars run along x where the y axis holds categories.
 
     `note` is a finding, such as a p-value, that stays with the exported picture; `help` says how to read it.
+    A notebook shows a figure as it is. `to_plotly` and `to_matplotlib` give one to change, and `table` its numbers.
+
+    Examples
+    --------
+    >>> figure = findings_of(result).figures[0]
+    >>> figure.to_matplotlib().savefig("risk-groups.tiff", dpi=600)
     """
 
     title: str
@@ -175,6 +182,32 @@ class Figure:
     @property
     def horizontal(self) -> bool:
         return len(self.y.categories) > 0
+
+    def __repr__(self) -> str:
+        return f"Figure({self.title!r})"
+
+    # Imported by name: the drawers are built on this module, and their libraries are slow to load.
+    def _repr_svg_(self) -> str:
+        return str(import_module("survcore.export.print_figure").figure_bytes(self, "svg").decode())
+
+    def to_matplotlib(self) -> Any:
+        """A `matplotlib.figure.Figure`, as it is drawn for the report."""
+        return import_module("survcore.export.print_figure").to_matplotlib(self)
+
+    def to_plotly(self) -> Any:
+        """A `plotly.graph_objects.Figure`, as it is drawn in the dashboard, under its title and note."""
+        return import_module("survcore.export.screen").to_titled_plotly(self)
+
+    def reworded(self, change: Callable[[str], str]) -> Self:
+        """A copy in which each text that is drawn went through `change`."""
+        figure: Self = _reworded(self, change)
+        return figure
+
+    def text(self) -> str:
+        """All the words that are drawn."""
+        texts: dict[str, str] = {}
+        self.reworded(lambda text: texts.setdefault(text, text))
+        return "\n".join(texts)
 
     def table(self) -> pd.DataFrame:
         """Every number behind the figure, unthinned, one row a mark."""
@@ -196,6 +229,19 @@ class Figure:
             if len(axis.categories) and key in table:
                 table[key] = table[key].round().map(dict(enumerate(axis.categories)))
         return table.rename(columns={"x": self.x.label or "x", "y": self.y.label or "y"})
+
+
+def _reworded(part: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(part, str):
+        return change(part)
+    if isinstance(part, list | tuple):
+        return type(part)(_reworded(each, change) for each in part)
+    if isinstance(part, dict):
+        return {_reworded(name, change): _reworded(each, change) for name, each in part.items()}
+    if is_dataclass(part) and not isinstance(part, type):
+        drawn = {name: value for name, value in vars(part).items() if name not in ("help", "ids")}
+        return replace(part, **{name: _reworded(value, change) for name, value in drawn.items()})
+    return part
 
 
 def style(colour: Colour, place: int) -> tuple[str, int]:

@@ -1,10 +1,13 @@
 """Draw a figure for print with matplotlib, which needs no browser."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from textwrap import fill
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib import rc_context
@@ -13,6 +16,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from survcore.export.fonts import fonts_for
 from survcore.export.tables import csv_bytes
 from survcore.figure import (
     MAX_CURVE_POINTS,
@@ -33,8 +37,10 @@ _SYMBOLS = "osD^"
 _INK = "#4A505A"
 _WIDTH = 6.5
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
-# Journals refuse matplotlib's default of Type 3 fonts; 42 embeds TrueType.
-_LOOK: dict[Any, Any] = {"pdf.fonttype": 42, "xtick.labelsize": 9, "ytick.labelsize": 9, "axes.labelsize": 9.5}
+# Text stays text in an SVG, to be searched and edited; a fixed salt gives the same file each time.
+_LOOK: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "survcore"}
+_LOOK |= {"xtick.labelsize": 9, "ytick.labelsize": 9, "axes.labelsize": 9.5}
+_NO_FONT = "Letters shown as [numbers] need a font that this computer lacks. Install one, such as Noto, or use the SVG."
 # Fonts and the parser of mathematics are shared by all of matplotlib's figures, and the server has threads.
 _DRAWING = threading.Lock()
 
@@ -44,14 +50,33 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     if kind == "csv":
         return csv_bytes(figure.table())
     file = BytesIO()
-    with _DRAWING, rc_context(_LOOK):
-        _draw(figure).savefig(file, format=kind, dpi=300, metadata=_UNDATED.get(kind))
+    with _drawn(figure, viewer_has_fonts=kind == "svg") as canvas:
+        canvas.savefig(file, format=kind, dpi=300, metadata=_UNDATED.get(kind))
     return file.getvalue()
 
 
+def to_matplotlib(figure: Figure) -> Canvas:
+    """The figure as matplotlib's own, to be changed further or saved. pyplot does not know of it."""
+    with _drawn(figure, viewer_has_fonts=False) as canvas:
+        return canvas
+
+
+@contextmanager
+def _drawn(figure: Figure, viewer_has_fonts: bool) -> Iterator[Canvas]:
+    with _DRAWING:
+        fonts = fonts_for(figure.text())
+        if fonts.missing and not viewer_has_fonts:
+            figure = replace(
+                figure.reworded(fonts.spelt_out), note=f"{fonts.spelt_out(figure.note)} {_NO_FONT}".strip()
+            )
+        with rc_context(_LOOK), fonts.in_use():
+            yield _draw(figure)
+
+
 def _text(text: str, width: int = 200) -> str:
-    """matplotlib reads $…$ as mathematics."""
-    return fill(text, width).replace("$", r"\$")
+    """Wrapped to `width` Latin letters, of which an East Asian one takes two. matplotlib reads $…$ as mathematics."""
+    wide = sum(east_asian_width(letter) in ("W", "F") for letter in text)
+    return fill(text, width * len(text) // (len(text) + wide) if wide else width).replace("$", r"\$")
 
 
 def _draw(figure: Figure) -> Canvas:

@@ -28,6 +28,7 @@ Spec = dict[str, Any]
 _DASHES = ("solid", "dashdot", "dot", "longdash")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up")
 _ROW_HEIGHT = 22
+_TITLE_HEIGHT = 110
 
 
 def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
@@ -62,8 +63,18 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
             layout[axis]["showgrid"] = False
     if figure.at_risk:
         traces += _at_risk(figure.at_risk, figure.curves, layout)
-    # Plotly's validation takes ten times as long as the drawing, so the tests run it instead.
+    # Plotly's validation takes ten times as long as the drawing, so the tests run it instead. They also
+    # watch `_validate`, which is not documented.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)
+
+
+def to_titled_plotly(figure: Figure) -> go.Figure:
+    """For use outside the dashboard: with its title and note, and with Plotly checking each later change."""
+    titled = go.Figure(to_plotly(figure).to_dict())
+    title = {"text": _text(figure.title), "subtitle": {"text": _text(figure.note, 140)}, "y": 0.95, "yanchor": "top"}
+    return titled.update_layout(
+        title=title, margin_t=_TITLE_HEIGHT, height=titled.layout.height + _TITLE_HEIGHT, template="plotly_white"
+    )
 
 
 def _text(text: str, width: int = 80) -> str:

@@ -84,3 +84,18 @@ def test_a_trifling_difference_does_not_take_the_whole_colour_scale(values, limi
     figure = Figure("Flat", "", heat_map=HeatMap(np.array([values], dtype=float), "Risk", least_span=5))
     drawn = to_plotly(figure).data[0]
     assert (drawn.zmin, drawn.zmax) == pytest.approx(limits)
+
+
+def test_a_figure_shows_itself_in_a_notebook_and_converts():
+    figure = FIGURES["scatter"]
+    assert repr(figure) == "Figure('Map')"
+    assert ">Map</text>" in figure._repr_svg_()
+    assert figure.to_matplotlib().axes[0].collections[0].get_offsets().tolist() == [[0, 0], [1, 1], [2, 2]]
+    assert figure.to_plotly().layout.title.text == "Map"
+    with pytest.raises(ValueError, match="Invalid"):
+        figure.to_plotly().update_layout(height="tall")
+
+
+def test_plotly_still_lets_the_dashboard_skip_its_checks():
+    unchecked = {"data": [{"type": "scatter", "mode": "no such mode"}]}
+    assert go.Figure(unchecked, _validate=False).to_dict()["data"] == unchecked["data"]
