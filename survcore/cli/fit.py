@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from survcore.cli.cohort_options import add_cohort_arguments, spec_from
 from survcore.errors import InputError
+from survcore.progress import Step
 
 if TYPE_CHECKING:
     from survcore.runs.plan import Plan
@@ -40,20 +41,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> None:
     from survcore.cli.inspect import describe_cohort
-    from survcore.cli.progress_bars import ProgressBars
     from survcore.data.cohort import build_cohort
     from survcore.export.destination import TRAINING, check_folder
     from survcore.parallel import using
     from survcore.report.outputs import write_outputs
     from survcore.runs.workflow import run_cohort
+    from survcore.service.resuming import resumable
 
-    plan = _plan(args)
-    check_folder(args.out, TRAINING, [args.file, args.join])
+    plan, inputs = _plan(args), [args.file, args.join]
+    check_folder(args.out, TRAINING, inputs)
     cohort = build_cohort(args.file, plan.cohort, args.join)
     print(describe_cohort(cohort), end="\n\n", flush=True)
-    with using(workers=args.workers, cluster=args.cluster), ProgressBars() as bars:
-        result = run_cohort(cohort, plan, bars)
-    print(write_outputs(result, args.out).summary())
+    with (
+        using(workers=args.workers, cluster=args.cluster),
+        resumable(cohort.digest + plan.to_json(), inputs) as resumed,
+    ):
+        if resumed:
+            print("Going on from where this run was interrupted.", end="\n\n", flush=True)
+        result = run_cohort(cohort, plan, args.progress)
+        args.progress(Step("Writing the report", 0, 0))
+        findings = write_outputs(result, args.out)
+    print(findings.summary())
     print(f"\nThe model, plan, measures and report are in {args.out}.")
 
 

@@ -1,5 +1,7 @@
 """The `survcore` command. Each subcommand imports its libraries only when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -8,11 +10,13 @@ from typing import NoReturn
 
 from survcore import __version__
 from survcore.cli import fit, inspect, launcher, predict, validate
+from survcore.cli.progress_display import showing_progress
 from survcore.cli.wording import in_command_words
 from survcore.errors import InputError
 
 _COMMANDS = {"app": launcher, "inspect": inspect, "fit": fit, "predict": predict, "validate": validate}
 _BAD_INPUT, _INTERRUPTED = 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Parser(ArgumentParser):
@@ -20,7 +24,14 @@ class _Parser(ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
+def _spare_collections() -> None:
+    """Imports make a million lasting objects. Searching them for garbage, then and at exit, would take a second."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, by default the process's own, and return its exit status."""
     parser = _Parser(prog="survcore", description="Survival prediction. Without a command, open the dashboard.")
     parser.add_argument("--version", action="version", version=f"survcore {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
@@ -34,7 +45,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, "app")
     try:
         args = parser.parse_args(words)
-        _COMMANDS[args.command].execute(args)
+        if args.command == "app":
+            launcher.execute(args)
+        else:
+            if arguments is None:
+                _spare_collections()
+            with showing_progress() as args.progress:
+                _COMMANDS[args.command].execute(args)
     except (InputError, OSError) as error:
         print(f"survcore: {in_command_words(error)}", file=sys.stderr)
         return _BAD_INPUT

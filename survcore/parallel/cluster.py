@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 from survcore.errors import InputError
-from survcore.parallel.batch import Batch, Task, perform
+from survcore.parallel.task_queue import Task, TaskQueue, perform
 
 PATIENCE_SECONDS = 20
 _calls = count()
@@ -46,16 +46,16 @@ def _perform(task_and_shared: tuple[Task, Any], item: bytes) -> tuple[Any, Excep
         return None, error
 
 
-def _collect(batch: Batch, index: int, future: Any) -> None:
+def _collect(queue: TaskQueue, index: int, future: Any) -> None:
     try:
-        if not batch.closed:
+        if not queue.closed:
             value, failure = future.result()
-            batch.close(failure) if failure else batch.finish(index, value)
+            queue.close(failure) if failure else queue.finish(index, value)
     except BaseException as error:  # A lost scheduler cancels its futures, which is no Exception.
-        batch.close(error if isinstance(error, Exception) else ConnectionError("The cluster was lost."))
+        queue.close(error if isinstance(error, Exception) else ConnectionError("The cluster was lost."))
 
 
-def submit(batch: Batch, task: Task, shared: Any, client: Any) -> Callable[[], None]:
+def submit(queue: TaskQueue, task: Task, shared: Any, client: Any) -> Callable[[], None]:
     """Send every waiting task, and return the function that drops them and the data from the cluster."""
     # The newest call goes first: the caller is waiting for it, and a search has more rounds to come.
     options = {"pure": False, "priority": next(_calls)}
@@ -64,10 +64,10 @@ def submit(batch: Batch, task: Task, shared: Any, client: Any) -> Callable[[], N
         warnings.filterwarnings("ignore", "Sending large graph")
         data = client.submit(pickle.loads, cloudpickle.dumps((task, shared)), **options)
     futures = [data]
-    for index in iter(batch.claim, None):
+    for index in iter(queue.claim, None):
         # Pickled here, as Dask would look inside lists and tuples for tasks of its own.
-        futures.append(client.submit(_perform, data, cloudpickle.dumps(batch.items[index]), **options))
-        futures[-1].add_done_callback(partial(_collect, batch, index))
+        futures.append(client.submit(_perform, data, cloudpickle.dumps(queue.items[index]), **options))
+        futures[-1].add_done_callback(partial(_collect, queue, index))
 
     def release() -> None:
         for future in futures:

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,15 +17,16 @@ from typing import Any
 import cloudpickle
 import loky
 import psutil
-from loky.backend.process import LokyProcess
 
-from survcore.parallel.batch import Batch, Task, perform
+from survcore.parallel.task_queue import Task, TaskQueue, perform
 from survcore.parallel.threads import ONE_THREAD
 
 # A helper needs several times the shared data to work in, so large data gets few helpers, or none.
 COPIED_BYTES = 128 * 2**20
 # What a helper takes once it has imported torch.
 HELPER_BYTES = 400 * 2**20
+# A helper needs some seconds to start, which slows the caller too. Work that is over sooner than this starts none.
+SECONDS_ALONE = 1.5
 
 
 @cache
@@ -80,11 +82,12 @@ class _HelperLost(Exception):
     pass
 
 
-@dataclass
+@dataclass(eq=False)
 class _Offer:
-    batch: Batch
+    queue: TaskQueue
     load: bytes
     places: int
+    hiring: threading.Timer
 
 
 class _Helper:
@@ -94,11 +97,12 @@ class _Helper:
         self._connection, their_end = multiprocessing.Pipe()
         their_lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
         # Unlike multiprocessing's, loky's processes don't run the caller's script again.
-        self.process = LokyProcess(target=_answer, args=(their_end, their_lifeline), daemon=True, env=ONE_THREAD)
+        context: Any = multiprocessing.get_context("loky")
+        self.process = context.Process(target=_answer, args=(their_end, their_lifeline), daemon=True, env=ONE_THREAD)
         self.process.start()
         their_end.close()
         their_lifeline.close()
-        self.working_on: Batch | None = None
+        self.working_on: TaskQueue | None = None
         threading.Thread(target=self._feed, args=(prepare,), daemon=True).start()
 
     def _ask(self, request: bytes) -> Any:
@@ -124,7 +128,7 @@ class _Helper:
             self.dismiss()
 
     def _serve(self, offer: _Offer) -> None:
-        batch = offer.batch
+        queue = offer.queue
         try:
             # Loading imports the task's module, so nothing is claimed until it is done.
             self._ask(offer.load)
@@ -133,19 +137,19 @@ class _Helper:
         except _HelperLost:
             raise
         except Exception as error:
-            batch.close(error)
-        while (index := batch.claim()) is not None:
-            self.working_on = batch
+            queue.close(error)
+        while (index := queue.claim()) is not None:
+            self.working_on = queue
             try:
-                value = self._ask(_request(_perform, batch.items[index], batch.checkpoint_of(index)))
+                value = self._ask(_request(_perform, queue.items[index], queue.checkpoint_of(index)))
                 self.working_on = None
-                batch.finish(index, value)
+                queue.finish(index, value)
             except _HelperLost:
-                batch.hand_back(index)
+                queue.hand_back(index)
                 raise
             except Exception as error:
                 self.working_on = None
-                batch.close(error)
+                queue.close(error)
 
     def dismiss(self) -> None:
         with _changed:
@@ -165,7 +169,7 @@ if hasattr(os, "register_at_fork"):
 def _next_offer() -> _Offer:
     """The oldest call that has room: its tasks tend to be the longest, and the caller is busy with the newest."""
     with _changed:
-        while not (offer := next((each for each in _offers if each.places and each.batch.waiting), None)):
+        while not (offer := next((each for each in _offers if each.places and each.queue.waiting), None)):
             _changed.wait()
         offer.places -= 1
         return offer
@@ -197,18 +201,33 @@ def _size(shared: Any) -> int:
     return len(rest) + sum(memoryview(array).nbytes for array in arrays)
 
 
-def offer(batch: Batch, task: Task, shared: Any, helpers: int) -> None:
-    if places := min(helpers, len(batch.waiting), COPIED_BYTES // _size(shared)):
-        _hire(places)
+@cache
+def _first_offer() -> float:
+    return time.monotonic()
+
+
+def offer(queue: TaskQueue, task: Task, shared: Any, workers: int | None) -> None:
+    """Let helpers take these tasks. Unless `workers` asks for them, new ones start only once the work proves long."""
+    wanted = min(helpers_for(workers), len(queue.waiting))
+    if places := wanted and min(wanted, COPIED_BYTES // _size(shared)):
+        delay = 0 if workers else _first_offer() + SECONDS_ALONE - time.monotonic()
+        hiring = threading.Timer(delay, lambda: _hire(min(places, len(queue.waiting))))
+        hiring.daemon = True
         load = _request(_load, task, shared)
         with _changed:
-            _offers.append(_Offer(batch, load, places))
+            _offers.append(_Offer(queue, load, places, hiring))
             _changed.notify_all()
+        if delay > 0:
+            hiring.start()
+        else:
+            _hire(places)
 
 
-def withdraw(batch: Batch) -> None:
-    """Forget a closed batch, and stop the helpers that are still working on it."""
+def withdraw(queue: TaskQueue) -> None:
+    """Forget a closed queue, and stop the helpers that are still working on it."""
     with _changed:
-        _offers[:] = [each for each in _offers if each.batch is not batch]
-        for helper in [each for each in _helpers if each.working_on is batch]:
+        for ended in [each for each in _offers if each.queue is queue]:
+            ended.hiring.cancel()
+            _offers.remove(ended)
+        for helper in [each for each in _helpers if each.working_on is queue]:
             helper.dismiss()

@@ -1,6 +1,5 @@
 """Run independent tasks, with results that don't depend on where they ran."""
 
-import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from survcore.errors import InputError
-from survcore.files import private_folder
+from survcore.files import private_folder, remove
 from survcore.parallel import cluster as dask
 from survcore.parallel import helpers
-from survcore.parallel.batch import Batch, Task, current_scope, entered, perform
+from survcore.parallel.task_queue import Task, TaskQueue, current_scope, entered, perform
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -38,7 +37,7 @@ def using(workers: int | None = None, cluster: str | None = None, checkpoint: Pa
         with entered(scope):
             yield
     if checkpoint:
-        shutil.rmtree(checkpoint)
+        remove(checkpoint)
 
 
 def _checked(workers: int) -> int:
@@ -52,7 +51,7 @@ def run_tasks(
 ) -> Generator[tuple[int, Value], None, None]:
     """Yield `(index, task(shared, item))` for each item, in order of completion.
 
-    Other processes start at once, and the caller joins in while it iterates. Each task runs on one thread, must leave
+    Other processes begin at once, and the caller joins in while it iterates. Each task runs on one thread, must leave
     `shared` unchanged, and runs any tasks of its own in turn. An error, or closing the iterator, stops the rest.
     """
     results = _results(task, shared, list(items), None if workers is None else _checked(workers))
@@ -62,15 +61,15 @@ def run_tasks(
 
 def _results(task: Task, shared: Any, items: list[Any], workers: int | None) -> Generator[Any, None, None]:
     scope = current_scope.get()
-    batch = Batch(items, scope.checkpoint and scope.checkpoint / f"call-{next(scope.calls)}-of-{len(items)}")
+    queue = TaskQueue(items, scope.checkpoint and scope.checkpoint / f"call-{next(scope.calls)}-of-{len(items)}")
     with ExitStack() as cleanup:
-        if batch.waiting and not scope.inside_task:
+        if queue.waiting and not scope.inside_task:
             if scope.cluster:
-                cleanup.callback(dask.submit(batch, task, shared, scope.cluster))
-            elif wanted := helpers.helpers_for(workers or scope.workers):
-                helpers.offer(batch, task, shared, wanted)
-                cleanup.callback(helpers.withdraw, batch)
-        cleanup.callback(batch.close)
+                cleanup.callback(dask.submit(queue, task, shared, scope.cluster))
+            else:
+                helpers.offer(queue, task, shared, workers or scope.workers)
+                cleanup.callback(helpers.withdraw, queue)
+        cleanup.callback(queue.close)
         yield None  # Taken by run_tasks, so that the work starts, and is cleaned up, even if nobody iterates.
         for _ in items:
-            yield batch.next_result(lambda index: perform(task, shared, items[index], batch.checkpoint_of(index)))
+            yield queue.next_result(lambda index: perform(task, shared, items[index], queue.checkpoint_of(index)))

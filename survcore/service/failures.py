@@ -9,6 +9,7 @@ from typing import Any
 from survcore.errors import InputError
 
 OUT_OF_MEMORY = "The computer ran out of memory. Close other programs, or use fewer columns or a smaller network."
+GPU_FAILED = "The GPU ran out of memory or failed. To do without it, restart with CUDA_VISIBLE_DEVICES set to -1."
 
 
 def known_reason(error: BaseException) -> str | None:
@@ -17,6 +18,8 @@ def known_reason(error: BaseException) -> str | None:
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "The disk is full. Free some space, for instance by deleting old runs, and try again."
+    if isinstance(error, RuntimeError) and "CUDA" in str(error):
+        return GPU_FAILED
     # torch reports a refused allocation as a RuntimeError.
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error) or "out of memory" in str(error):
         return OUT_OF_MEMORY

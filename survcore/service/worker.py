@@ -13,6 +13,7 @@ import signal
 import sys
 import threading
 from pathlib import Path
+from typing import IO
 
 from survcore import __version__
 from survcore.parallel import using, warm_up
@@ -84,15 +85,28 @@ def rehearse() -> None:
 
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=60), "time": rng.exponential(size=60), "event": np.arange(60) % 4 > 0})
-    plan = {"cohort": CohortSpec(time="time", event="event"), "validation": {"scheme": "none"}}
+    # On the processor: a process that has once used a GPU keeps some of its memory, even while idle.
+    plan = {"cohort": CohortSpec(time="time", event="event"), "validation": {"scheme": "none"}, "device": "cpu"}
     with using(workers=1):
         run(table.astype(float), Plan.model_validate(plan))
     gc.freeze()
 
 
-def _listen(orders: "queue.Queue[Order]") -> None:
+def _set_aside(descriptor: int, mode: str) -> IO[str]:
+    """Take a standard stream for our own use, and leave the null device in its place.
+
+    What a library prints is then not taken for an answer. And on Windows, loading NumPy's libraries touches standard
+    input, and hangs while another thread is reading from it.
+    """
+    stream = os.fdopen(os.dup(descriptor), mode, buffering=1)
+    with Path(os.devnull).open(mode) as nothing:
+        os.dup2(nothing.fileno(), descriptor)
+    return stream
+
+
+def _listen(requests: IO[str], orders: "queue.Queue[Order]") -> None:
     cancelled = threading.Event()
-    for message in map(json.loads, sys.stdin):
+    for message in map(json.loads, requests):
         if message == CANCEL:
             cancelled.set()
         else:
@@ -106,12 +120,10 @@ def main(workers: int) -> None:
     lower_priority()
     os.umask(0o077)
     keep_values_out_of_logs()
-    # Whatever a library prints must not be taken for an answer.
-    answers = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    orders: queue.Queue[Order] = queue.Queue()
-    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
+    requests, answers = _set_aside(0, "r"), _set_aside(1, "w")
     rehearse()
+    orders: queue.Queue[Order] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests, orders), daemon=True).start()
     while True:
         warm_up(rehearse, min(workers, _WARM_PROCESSES))
         order = orders.get()

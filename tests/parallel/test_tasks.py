@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import joblib
 import numpy as np
@@ -184,3 +185,18 @@ def test_a_script_needs_no_main_guard_and_its_helper_dies_with_it(tmp_path):
 def test_no_workers_is_refused():
     with pytest.raises(InputError, match="1 or more"):
         run_tasks(max, 0, [1], workers=0)
+
+
+def test_helpers_that_nobody_asked_for_start_only_once_the_work_proves_long(monkeypatch):
+    hired = []
+    monkeypatch.setattr(helpers, "_hire", hired.append)
+    for helper in list(helpers._helpers):
+        helper.dismiss()
+    monkeypatch.setattr(helpers, "helpers_for", lambda workers: 3)
+    monkeypatch.setattr(helpers, "_first_offer", time.monotonic)
+    monkeypatch.setattr(helpers, "SECONDS_ALONE", 3600)
+    list(run_tasks(max, 0, range(5)))
+    assert not hired
+    monkeypatch.setattr(helpers, "SECONDS_ALONE", 0.01)
+    with closing(run_tasks(max, 0, range(5))):
+        assert wait_until(lambda: hired) == [3]

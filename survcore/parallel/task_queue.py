@@ -1,11 +1,10 @@
 """The tasks of one call: which are waiting, which are finished, and how one is carried out."""
 
 import pickle
-import shutil
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
@@ -14,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from survcore.files import private_folder, write_atomically
+from survcore.files import private_folder, remove, write_atomically
 from survcore.parallel.threads import single_threaded
 
 Task = Callable[[Any, Any], Any]
@@ -50,7 +49,7 @@ def perform(task: Task, shared: Any, item: Any, checkpoint: Path | None) -> Any:
         return task(shared, item)
 
 
-class Batch:
+class TaskQueue:
     """Shared by the caller and the threads that feed other processes."""
 
     def __init__(self, items: Sequence[Any], checkpoint: Path | None) -> None:
@@ -79,8 +78,9 @@ class Batch:
 
     def finish(self, index: int, value: Any) -> None:
         if not self.closed and (nested := self.checkpoint_of(index)):
-            write_atomically(nested.with_suffix(".pickle"), cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-            shutil.rmtree(nested, ignore_errors=True)
+            with suppress(OSError):  # With no room to remember it, the work still goes on.
+                write_atomically(nested.with_suffix(".pickle"), cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+                remove(nested)
         with self._changed:
             self._finished.append((index, value))
             self._changed.notify()
