@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from survcore.cli.cohort_options import add_cohort_arguments, spec_from
+from survcore.cli.matching_options import add_matching_arguments, matching_from
 from survcore.errors import InputError
 
 
@@ -25,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="the table counts time as the model does, though it looks otherwise",
     )
+    add_matching_arguments(parser)
     add_cohort_arguments(parser)
 
 
@@ -38,7 +40,8 @@ def execute(args: Namespace) -> None:
 
     check_folder(args.out, VALIDATION, [args.model, args.file, args.join])
     model = load_model(args.model)
-    as_read = external_cohort(args.file, spec_from(args, model.spec.for_another_table()), model.encoder, args.join)
+    spec, matching = spec_from(args, model.spec.for_another_table()), matching_from(args, model.encoder)
+    as_read = external_cohort(args.file, spec, model.encoder, args.join, matching)
     cohort = in_model_unit(model, as_read)
     stated = args.same_time_unit or (args.time_unit and model.spec.time_unit)
     if not stated and (doubt := time_scale_doubt(model, cohort)):

@@ -45,6 +45,10 @@ def _words(field: str, change: Any) -> Iterator[str]:
         yield flag
     elif (field, change) == ("id", ""):
         yield "--no-id"
+    elif field == "recode":
+        for column, values in change.items():
+            for theirs, ours in values.items():
+                yield from (flag, f"{column}:{theirs}={ours}")
     elif isinstance(change, dict):
         for key, held in change.items():
             for value in held if isinstance(held, tuple) else [held]:

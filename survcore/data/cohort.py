@@ -35,6 +35,7 @@ class Cohort:
     notes: list[str]  # what the user should know about how the file was taken; names no patient
     spec: CohortSpec
     name: str = ""
+    absent: tuple[str, ...] = ()  # a finished model's predictors that this table lacks, and that are imputed
 
     @cached_property
     def columns(self) -> pd.DataFrame:

@@ -10,18 +10,12 @@ from numpy.typing import NDArray
 
 from survcore.arrays import Bools, Floats, Ints
 from survcore.errors import InputError
-from survcore.messages import cell_list, listing, quoted
-from survcore.tables.cells import CellReader
-from survcore.tables.frames import typed_column
+from survcore.messages import listing
 from survcore.tables.names import locate
 from survcore.tables.values import (
-    as_categories,
-    as_numbers,
     level_key,
-    levels_of,
     number_blocks,
     number_columns,
-    stray_cells,
     with_columns,
 )
 
@@ -51,7 +45,7 @@ def often_missing(missing: Ints, rows: int) -> Bools:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Turns named columns into the float32 matrix that the models take.
+    """Turns predictors, which are numbers and categories, into the float32 matrix that the models take.
 
     A gap or a new category becomes the typical training value: the median, or the commonest level. Two levels give one
     encoded column and more give one each. A column that is often missing is followed by a 0/1 marker of its gaps.
@@ -82,9 +76,7 @@ class Encoder:
             low[at], high[at], typical[at] = np.nan_to_num([ordered[:, 0], ordered[each, last], middle])
         levels = {}
         for position in (~is_number).nonzero()[0].tolist():
-            column = predictors.iloc[:, position]
-            is_typed = column.dtype == "category" and column.array.categories.dtype == object
-            codes, names = levels_of(column if is_typed else as_categories(_typed(predictors, position)))
+            codes, names = _levels(predictors.iloc[:, position])
             counts = np.bincount(codes[codes >= 0], minlength=len(names))
             kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))])
             levels[predictors.columns[position]] = tuple(names[code] for code in kept)
@@ -92,9 +84,18 @@ class Encoder:
         marks = often_missing(rows - filled, rows)
         return cls(predictors.columns, levels, low, high, typical, marks & (marks.sum() <= MOST_GAP_MARKERS))
 
+    def takes(self, frame: pd.DataFrame) -> bool:
+        """Whether a frame has exactly these columns, in the form that a cohort's predictors have."""
+        if not frame.columns.equals(self.inputs) or not number_columns(frame)[self._numbers].all():
+            return False
+        worded = (frame[name] for name in self.levels if frame[name].dtype != "category")
+        return all(set(column.dropna().unique()) <= set(self.levels[column.name]) for column in worded) and not any(
+            np.isinf(block).any() for _, block in number_blocks(frame, self._numbers)
+        )
+
     def transform(self, frame: pd.DataFrame) -> NDArray[np.float32]:
-        """Encode a cohort's predictors or raw columns, matched by name. Shape (rows, len(names))."""
-        frame, positions = self._readable(frame)
+        """Encode a cohort's predictors, or those of `new_patients`. Shape (rows, len(names))."""
+        positions = locate(frame.columns, self.inputs)
         encoded = np.zeros((len(frame), len(self.source)), dtype=np.float32)
         for part, block in number_blocks(frame, positions[self._numbers]):
             at, gaps = self._numbers[part], np.isnan(block)
@@ -106,7 +107,11 @@ class Encoder:
             encoded[:, slice(first[0], first[-1] + 1) if adjacent else first] = values.clip(-_LARGEST, _LARGEST)
             encoded[:, first[marked] + 1] = gaps[:, marked]
         for at in self._categories:
-            codes, first, shown = self._codes(frame, positions, at), self._first[at], self._encoded_levels(at)
+            codes, first, shown = (
+                self._codes(frame.iloc[:, positions[at]], at),
+                self._first[at],
+                self._encoded_levels(at),
+            )
             imputed = np.where(codes < 0, int(self.typical[at]), codes)
             encoded[:, first : first + len(shown)] = imputed[:, None] == np.array(shown)
             if self.marks_gaps[at]:
@@ -115,7 +120,7 @@ class Encoder:
 
     def flags(self, frame: pd.DataFrame) -> list[str]:
         """For each row, what was imputed, new or outside the training range; "" if nothing."""
-        frame, positions = self._readable(frame)
+        positions = locate(frame.columns, self.inputs)
         found: dict[str, dict[int, list[str]]] = {"imputed": {}, "new category": {}, "outside the training range": {}}
         imputed, new, outside = found.values()
         names = self.inputs.tolist()
@@ -128,11 +133,11 @@ class Encoder:
                 for row, column in np.argwhere(cells).tolist():
                     rows.setdefault(row, []).append(names[at[column]])
         for at in self._categories:
-            codes = self._codes(frame, positions, at)
+            codes = self._codes(frame.iloc[:, positions[at]], at)
             for row in (codes == _MISSING).nonzero()[0].tolist():
                 imputed.setdefault(row, []).append(names[at])
             if (unseen := (codes == _NEW).nonzero()[0]).size:
-                own_codes, own_levels = levels_of(_typed(frame, positions[at]))
+                own_codes, own_levels = _levels(frame.iloc[:, positions[at]])
                 for row in unseen.tolist():
                     new.setdefault(row, []).append(f"{names[at]} = {own_levels[own_codes[row]]}")
         return [
@@ -219,44 +224,15 @@ class Encoder:
         count = len(self.levels[self.inputs[at]])
         return range(1, 2) if count == 2 else range(max(1, count))
 
-    def _readable(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
-        """The frame with numbers in every column that needs them, and where each predictor is."""
-        positions = locate(frame.columns, self.inputs)
-        needed, dtypes = positions[self._numbers], frame.dtypes.to_numpy()
-        parsed = {}
-        for position in needed[~number_columns(frame)[needed]]:
-            if not (isinstance(dtypes[position], np.dtype) and dtypes[position].kind in "biuf"):
-                column = _typed(frame, position)
-                refuse_stray_cells(column)
-                parsed[column.name] = as_numbers(column)
-        frame = with_columns(frame, parsed)
-        for part, block in number_blocks(frame, needed):
-            for position in needed[part][np.isinf(block).any(axis=0)]:
-                refuse_stray_cells(_typed(frame, position))
-        return frame, positions
-
-    def _codes(self, frame: pd.DataFrame, positions: Ints, at: int) -> Ints:
-        known, column = self.levels[self.inputs[at]], frame.iloc[:, positions[at]]
+    def _codes(self, column: pd.Series, at: int) -> Ints:
+        known = self.levels[self.inputs[at]]
         if isinstance(column.dtype, pd.CategoricalDtype) and tuple(column.array.categories) == known:
             return np.asarray(column.array.codes)
-        codes, levels = levels_of(_typed(frame, positions[at]))
+        codes, levels = _levels(column)
         place = {level_key(level): code for code, level in enumerate(known)}
         return np.array([*(place.get(level_key(level), _NEW) for level in levels), _MISSING])[codes]
 
 
-def _typed(frame: pd.DataFrame, position: int) -> pd.Series:
-    """One raw column as a table would hold it. Categories are typed once each, and keep their order."""
-    column, name = frame.iloc[:, position], frame.columns[position]
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return pd.Series(typed_column(str(name), column, CellReader()), index=frame.index, name=name)
-    distinct = typed_column(str(name), column.array.categories.to_series(), CellReader())
-    values = pd.api.extensions.take(distinct, column.array.codes, allow_fill=True)
-    return pd.Series(values, index=frame.index, name=name)
-
-
-def refuse_stray_cells(column: pd.Series) -> None:
-    if len(cells := stray_cells(column)):
-        raise InputError(
-            f"The model needs numbers in column {quoted(cells.name)}, but it holds {cell_list(cells)}. "
-            "Correct those cells, or empty them to have them imputed."
-        )
+def _levels(column: pd.Series) -> tuple[Ints, list[str]]:
+    categories = pd.Categorical(column)
+    return categories.codes, list(map(str, categories.categories))

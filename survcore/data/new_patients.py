@@ -1,23 +1,170 @@
-"""Replaying a model's stored decisions on another table."""
+"""The one route from another table's raw columns to a model's predictors: read, match, replay, check, convert."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
 import pandas as pd
 
 from survcore.data.cohort import Cohort
-from survcore.data.encoding import Encoder, refuse_stray_cells
+from survcore.data.encoding import Encoder
 from survcore.data.gathering import gather_patients
+from survcore.data.identifiers import identifying_columns
 from survcore.data.joining import join
-from survcore.data.patients import propose_id, split_groups
+from survcore.data.matching.applying import in_model_terms, matched
+from survcore.data.matching.choices import EVERY_COLUMN, Matching
+from survcore.data.matching.mismatches import absent_columns, mismatches
+from survcore.data.patients import split_groups
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.messages import quoted_list
-from survcore.tables.names import as_named, locate
+from survcore.questions import Inquiry, inquiring
+from survcore.tables.names import find
 from survcore.tables.options import ReadOptions
 from survcore.tables.reading import Source, Table, read_table
-from survcore.tables.values import as_categories, as_labels, as_numbers, number_columns, with_columns
+from survcore.tables.values import as_labels, as_predictors, number_columns, with_columns
+
+Rows: TypeAlias = Source | pd.Series | Mapping[str, Any]
+"""A table, or one patient as a Series or a dict."""
+
+_AS_THEY_ARE = Matching()
 
 
-def _read_like(source: Source, spec: CohortSpec, options: ReadOptions | None = None) -> Table:
+@dataclass(frozen=True, eq=False, repr=False)
+class NewPatients:
+    """Patients to predict for, in the table's order. Both frames are indexed by the row's number in the file.
+
+    Attributes
+    ----------
+    predictors : exactly the model's columns, as numbers and categories
+    ids : as text, the columns that name each row; none if the table has none
+    notes : how the table was read and matched
+    """
+
+    predictors: pd.DataFrame
+    ids: pd.DataFrame
+    notes: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.predictors)
+
+    def __getitem__(self, rows: slice) -> "NewPatients":
+        return replace(self, predictors=self.predictors.iloc[rows], ids=self.ids.iloc[rows])
+
+
+def new_patients(
+    source: Rows,
+    spec: CohortSpec,
+    encoder: Encoder,
+    matching: Matching = _AS_THEY_ARE,
+    options: ReadOptions | None = None,
+    second: Source | None = None,
+) -> NewPatients:
+    """Every row of a table, prepared as the model's training patients were.
+
+    Parameters
+    ----------
+    source : a file, a DataFrame, a `Table`, or one patient
+    spec, encoder : the model's
+    matching : how the table's names and values correspond to the model's
+    options : how to read the file; its dialect is detected afresh, but the model's codes for missing still hold
+    second : a table of further columns, joined on the ID
+
+    Raises
+    ------
+    OpenQuestions : if a column is absent, or largely new, empty or on another scale; `Matching` holds the answers
+    """
+    tables = [_read_like(source, spec, options)]
+    tables += [] if second is None else [read_table(second, spec.join_reading.but(sheet=None))]
+    (table, *others), matching = _matched(tables, matching, encoder)
+    frame = table.frame
+    named = identifying_columns(frame, _spare(frame, spec, encoder), matching.id, spec.id)
+    for other in others:
+        joined = join(frame, next(iter(named), None), other, None)
+        if not joined.matched.all():
+            absent = as_labels(frame[named[0]])[~joined.matched]
+            raise InputError(f"Patient {quoted_list(absent)} is not in the second table. Add or remove them.")
+        _refuse_varying(joined.varying, encoder)
+        frame = joined.frame
+    ids = pd.DataFrame({name: as_labels(frame[name]) for name in named}, index=frame.index)
+    predictors, absent = _predictors(frame, spec, encoder, matching)
+    imputed = [f"Imputed for everyone, as the table lacks it: {quoted_list(absent)}."] if absent else []
+    return NewPatients(predictors, ids, [*table.detected.notes, *imputed])
+
+
+def model_columns(patients: Rows, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:
+    """`new_patients`' predictors, for a caller that wants nothing else. Predictors that it gave come back unasked."""
+    if not isinstance(patients, pd.DataFrame):
+        return new_patients(patients, spec, encoder, Matching(id="")).predictors
+    if not len(patients):
+        return encoder.reference().iloc[:0]
+    prepared = encoder.takes(patients)
+    if prepared and not spec.reading.missing:
+        return patients
+    places = find(patients.columns, encoder.inputs)
+    needed = patients if (places < 0).any() else patients.iloc[:, places]
+    matching = Matching(id="", as_it_is=(EVERY_COLUMN,) if prepared else ())
+    return new_patients(needed, spec, encoder, matching).predictors.set_axis(patients.index, copy=False)
+
+
+def read_new_patients(
+    source: Source, spec: CohortSpec, encoder: Encoder, options: ReadOptions | None = None
+) -> pd.DataFrame:
+    """The ID as text, if the table has one, then the model's columns."""
+    found = new_patients(source, spec, encoder, options=options)
+    return pd.concat([found.ids.iloc[:, :1], found.predictors], axis=1).reset_index(drop=True)
+
+
+def external_cohort(
+    source: Source, spec: CohortSpec, encoder: Encoder, second: Source | None = None, matching: Matching = _AS_THEY_ARE
+) -> Cohort:
+    """Another hospital's patients, with the outcome that `spec` describes and exactly the model's columns.
+
+    Parameters
+    ----------
+    source, second : the table, and one of further columns to join on the ID
+    spec : the model's `spec.for_another_table()`, with whatever differs changed
+    encoder : the model's
+    matching : how the table's names and values correspond to the model's
+
+    Raises
+    ------
+    OpenQuestions : as `build_cohort` and `new_patients` do
+    """
+    tables = [read_table(source, spec.reading), *([] if second is None else [read_table(second, spec.join_reading)])]
+    (table, *others), matching = _matched(tables, matching, encoder)
+    if spec.id and not (table.frame.columns.str.casefold() == spec.id.casefold()).any():
+        spec = spec.but(id=None)
+    found = gather_patients(table, spec, *others)
+    _refuse_varying(found.varying, encoder)
+    predictors, absent = _predictors(found.frame, found.spec, encoder, matching)
+    predictors = predictors.set_axis(range(len(predictors)), copy=False)
+    usable = (name for name in _spare(found.frame, found.spec, encoder) if name not in found.varying)
+    kinds = {name: found.kinds[name] for name in usable if found.kinds[name] in ("number", "category")}
+    categories = [name for name, kind in kinds.items() if kind == "category"]
+    return Cohort(
+        predictors=predictors,
+        others=as_predictors(found.frame[list(kinds)], categories).reset_index(drop=True),
+        outcome=found.outcome,
+        ids=found.ids,
+        groups=split_groups(predictors, found.outcome.time, found.outcome.event, found.relatives),
+        flow=found.flow,
+        dropped=found.dropped,
+        left_out={},
+        kinds={name: "category" if name in encoder.levels else "number" for name in encoder.inputs},
+        notes=found.notes,
+        spec=found.spec,
+        name=table.name,
+        absent=absent,
+    )
+
+
+def _read_like(source: Rows, spec: CohortSpec, options: ReadOptions | None) -> Table:
     """Detect this file's own dialect, but keep what the user said about missing values and repeated names."""
+    if isinstance(source, pd.Series | Mapping):
+        by_column = isinstance(source, Mapping) and any(np.ndim(value) for value in source.values())
+        source = pd.DataFrame(source if by_column else [dict(source)])
     options, stored = options or ReadOptions(), spec.reading
     return read_table(
         source,
@@ -29,65 +176,15 @@ def _read_like(source: Source, spec: CohortSpec, options: ReadOptions | None = N
     )
 
 
-def read_new_patients(
-    source: Source, spec: CohortSpec, encoder: Encoder, options: ReadOptions | None = None, second: Source | None = None
-) -> pd.DataFrame:
-    """One row per input row: the ID as text, if the table has one, then the model's columns under the model's names."""
-    table = _read_like(source, spec, options)
-    frame, id_column = table.frame, _own_id(table, spec, encoder)
-    if second is not None:
-        joined = join(frame, id_column, read_table(second, spec.join_reading.but(sheet=None)), None)
-        if not joined.matched.all():
-            absent = as_labels(frame[id_column])[~joined.matched]
-            raise InputError(f"Patient {quoted_list(absent)} is not in the second table. Add or remove them.")
-        _refuse_varying(joined.varying, encoder)
-        frame = joined.frame
-    replayed = _replay(frame, spec, encoder)
-    if id_column:
-        replayed = pd.concat([pd.DataFrame({id_column: as_labels(frame[id_column])}), replayed], axis=1, copy=False)
-    return replayed
+def _matched(tables: list[Table], matching: Matching, encoder: Encoder) -> tuple[list[Table], Matching]:
+    matching = in_model_terms(matching, tables, encoder)
+    return [matched(table, matching, encoder) for table in tables], matching
 
 
-def external_cohort(source: Source, spec: CohortSpec, encoder: Encoder, second: Source | None = None) -> Cohort:
-    """Another hospital's patients, with the outcome that `spec` describes and exactly the model's columns.
-
-    Make `spec` from the model's with `for_another_table`, then change what differs.
-    """
-    table = read_table(source, spec.reading)
-    if spec.id and not (table.frame.columns.str.casefold() == spec.id.casefold()).any():
-        spec = spec.but(id=None)
-    found = gather_patients(table, spec, second)
-    _refuse_varying(found.varying, encoder)
-    predictors = _replay(found.frame, spec, encoder)
-    used = {*as_named(found.frame.columns, encoder.inputs), *found.spec.outcome_columns, *found.varying}
-    spare = [name for name, kind in found.kinds.items() if kind in ("number", "category") and name not in used]
-    others = found.frame[spare].reset_index(drop=True)
-    others = with_columns(
-        others, {name: as_categories(others[name]) for name in spare if found.kinds[name] != "number"}
-    )
-    groups = split_groups(predictors, found.outcome.time, found.outcome.event, found.relatives)
-    kinds = {name: "category" if name in encoder.levels else "number" for name in encoder.inputs}
-    return Cohort(
-        predictors,
-        others,
-        found.outcome,
-        found.ids,
-        groups,
-        found.flow,
-        found.dropped,
-        {},
-        kinds,
-        found.notes,
-        found.spec,
-        table.name,
-    )
-
-
-def _own_id(table: Table, spec: CohortSpec, encoder: Encoder) -> str:
-    """The model's ID column if this table has it, or else the likeliest one."""
-    spare = {name: kind for name, kind in table.kinds.items() if name not in encoder.inputs}
-    same = (name for name in spare if spec.id and name.casefold() == spec.id.casefold())
-    return next(same, None) or propose_id(table.frame, spare)
+def _spare(frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder) -> list[str]:
+    """The columns that are neither the model's predictors nor its outcome."""
+    taken = find(frame.columns, [*encoder.inputs, *spec.outcome_columns])
+    return list(frame.columns.delete(taken[taken >= 0]))
 
 
 def _refuse_varying(varying: list[str], encoder: Encoder) -> None:
@@ -95,11 +192,30 @@ def _refuse_varying(varying: list[str], encoder: Encoder) -> None:
         raise InputError(f"Column {quoted_list(needed)} has several values for one patient. Keep the one at time zero.")
 
 
-def _replay(frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:
-    frame = frame.iloc[:, locate(frame.columns, encoder.inputs)].set_axis(encoder.inputs, axis=1, copy=False)
-    converted = {name: as_categories(frame[name]).array for name in encoder.levels}
-    for name in frame.columns[~number_columns(frame)].difference(list(encoder.levels), sort=False):
-        if spec.stray_text not in ("number", "missing"):
-            refuse_stray_cells(frame[name])
-        converted[name] = as_numbers(frame[name], inside_text=spec.stray_text == "number")
-    return with_columns(frame, converted).set_axis(range(len(frame)), copy=False)
+def _predictors(
+    frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder, matching: Matching
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The model's columns once nothing is left to ask about them, and those that the table does without."""
+    with inquiring() as inquiry:
+        raw, matching = _under_model_names(frame, spec, encoder, matching, inquiry)
+        if spec.stray_text in ("number", "missing"):
+            stored = dict.fromkeys(raw.columns[~number_columns(raw)], spec.stray_text)
+            matching = matching.but(stray_cells=stored | matching.stray_cells)
+        inquiry.extend(mismatches(raw, encoder, matching))
+    inside_text = [name for name, taken in matching.stray_cells.items() if taken == "number"]
+    return as_predictors(raw, encoder.levels, inside_text), matching.absent
+
+
+def _under_model_names(
+    frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder, matching: Matching, inquiry: Inquiry
+) -> tuple[pd.DataFrame, Matching]:
+    """Exactly the model's columns, empty where the table lacks them; those are then all in `matching.absent`."""
+    places = find(frame.columns, encoder.inputs)
+    lacking = encoder.inputs[places < 0].tolist()
+    if EVERY_COLUMN not in matching.absent and (unsaid := [name for name in lacking if name not in matching.absent]):
+        inquiry.extend(absent_columns(frame, unsaid, _spare(frame, spec, encoder), encoder))
+    absent = encoder.inputs[(places < 0) | encoder.inputs.isin(matching.absent)]
+    if len(absent) == len(encoder.inputs) and not inquiry.questions:
+        raise InputError(f"The table has none of the model’s columns: {quoted_list(absent, 12)}.")
+    raw = frame.iloc[:, np.maximum(places, 0)].set_axis(encoder.inputs, axis=1, copy=False)
+    return with_columns(raw, dict.fromkeys(absent, np.nan)), matching.but(absent=tuple(absent))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from survcore.evaluation.review import Review
+from survcore.messages import quoted_list
 from survcore.models.registry import YARDSTICK
 from survcore.stats.estimate import Estimate
 
@@ -49,7 +50,13 @@ def verdict(review: Review) -> Verdict:
     ranking, first = _ranking(c)
     risks, second = _risks(review, ranking)
     comparison, third = _against_cox(review, ranking)
-    return Verdict(ranking, risks, comparison, tuple(filter(None, (first, second, third))))
+    return Verdict(ranking, risks, comparison, tuple(filter(None, (_absent(review), first, second, third))))
+
+
+def _absent(review: Review) -> str:
+    if not (names := review.cohort.absent):
+        return ""
+    return f"The table lacks {quoted_list(names)}, imputed here for everyone, so this is not a test of the whole model."
 
 
 def _no_verdict(cause: str, remedy: str) -> Verdict:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -51,9 +51,17 @@ class Table:
         return propose_kinds(self.frame)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        """With some columns under new names, and a note of each for the report."""
+        """With some columns under new names, and a note of each. A column whose name is taken steps aside."""
+        if not names:
+            return self
         notes = [f"Column {quoted(old)} was taken as {quoted(new)}." for old, new in names.items()]
-        detected = replace(self.detected, notes=[*self.detected.notes, *notes])
+        displaced = (new for new in names.values() if new in self.frame and new not in names)
+        names = {name: f"{name} (in the table)" for name in displaced} | dict(names)
+        by_column: dict[str, Any] = {
+            part: {names.get(name, name): said for name, said in getattr(self.detected, part).items()}
+            for part in ("labels", "units", "value_labels", "unknown")
+        }
+        detected = replace(self.detected, notes=[*self.detected.notes, *notes], **by_column)
         return replace(self, frame=self.frame.rename(columns=names, copy=False), detected=detected, source=None)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,10 +46,14 @@ def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def is_number_text(text: str) -> bool:
+    return bool(re.fullmatch(PLAIN_NUMBER, text))
+
+
 def level_key(level: str) -> str:
     """What two spellings of one category share: "Male" and "male", "01" and "1.0", "TRUE" and "1"."""
     key = level.casefold().rstrip(".") or level
-    if re.fullmatch(PLAIN_NUMBER, key) and len(key) < 16:
+    if is_number_text(key) and len(key) < 16:
         return number_text(float(key))
     if re.fullmatch(r"([a-z])/?\1", key):  # genotypes: AA, Aa and aa differ
         return level
@@ -58,7 +62,7 @@ def level_key(level: str) -> str:
 
 def level_order(level: str) -> tuple[float, list[str]]:
     """Numbers by size, then words, with "T2" before "T10"."""
-    size = float(level) if re.fullmatch(PLAIN_NUMBER, level) else np.inf
+    size = float(level) if is_number_text(level) else np.inf
     return size, [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", level.casefold())] + [level]
 
 
@@ -113,6 +117,17 @@ def as_numbers(column: pd.Series, inside_text: bool = False) -> Floats:
     numbers = pc.cast(pc.if_else(matches(text, f"^{PLAIN_NUMBER}$"), text, None), pa.float64())
     values: Floats = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)[codes]
+
+
+def as_predictors(frame: pd.DataFrame, categories: Collection[str], inside_text: Collection[str] = ()) -> pd.DataFrame:
+    """A table's columns as a model takes them: the `categories` as such, and the rest as numbers.
+
+    Text among numbers is missing, except in the columns `inside_text`, where "<5" counts as 5.
+    """
+    converted: dict[str, Any] = {name: as_categories(frame[name]).array for name in categories}
+    for name in frame.columns[~number_columns(frame)].difference(list(categories), sort=False):
+        converted[name] = as_numbers(frame[name], inside_text=name in inside_text)
+    return with_columns(frame, converted)
 
 
 def stray_cells(column: pd.Series) -> pd.Series:

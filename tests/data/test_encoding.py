@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from survcore.data.encoding import Encoder
-from survcore.data.new_patients import external_cohort, read_new_patients
+from survcore.data.new_patients import external_cohort, model_columns, new_patients
 from survcore.errors import InputError
 from survcore.tables.options import ReadOptions
 from tests.data.tables import cohort, csv, patients, with_cells
@@ -14,6 +14,10 @@ RAW = patients(site=np.arange(80) % 3, smoker=np.arange(80) % 4 == 0, weight=lam
 COHORT = cohort(RAW, types={"site": "category"})
 ENCODER = Encoder.fit(COHORT.predictors)
 ENCODED = ENCODER.transform(COHORT.predictors)
+
+
+def encoded(raw, encoder=ENCODER):
+    return encoder.transform(model_columns(raw, COHORT.spec, encoder))
 
 
 def test_a_small_case_by_hand():
@@ -51,8 +55,8 @@ def test_raw_columns_are_matched_by_name_whatever_their_dtype():
     raw = RAW.assign(
         town=RAW["town"].str.upper(), age=RAW["age"].astype(str), smoker=RAW["smoker"].astype(int), extra=1
     )
-    np.testing.assert_array_equal(ENCODER.transform(raw.iloc[:, ::-1].rename(columns=str.title)), ENCODED)
-    np.testing.assert_array_equal(ENCODER.transform(raw[75:76]), ENCODED[75:76])
+    np.testing.assert_array_equal(encoded(raw.iloc[:, ::-1].rename(columns=str.title)), ENCODED)
+    np.testing.assert_array_equal(encoded(raw[75:76]), ENCODED[75:76])
 
 
 @pytest.mark.parametrize(
@@ -65,30 +69,30 @@ def test_raw_columns_are_matched_by_name_whatever_their_dtype():
 )
 def test_unusable_new_rows_are_refused(frame, message):
     with pytest.raises(InputError, match=message):
-        ENCODER.transform(frame)
+        encoded(frame)
     with pytest.raises(InputError, match=message):
-        read_new_patients(csv(frame), COHORT.spec, ENCODER)
+        new_patients(csv(frame), COHORT.spec, ENCODER)
 
 
 def test_state_survives_json_and_is_checked():
     meta, arrays = ENCODER.state()
-    np.testing.assert_array_equal(Encoder.from_state(json.loads(json.dumps(meta)), arrays).transform(RAW), ENCODED)
+    np.testing.assert_array_equal(encoded(RAW, Encoder.from_state(json.loads(json.dumps(meta)), arrays)), ENCODED)
     with pytest.raises(InputError, match="damaged"):
         Encoder.from_state(meta, arrays | {"typical": arrays["typical"] + 50})
 
 
 def test_new_patients_in_another_dialect_get_the_same_encoding():
     file = b"New referrals\n\n" + csv(RAW.drop(columns=["time", "event"]).iloc[:, ::-1], "cp1252", sep=";", decimal=",")
-    frame = read_new_patients(file, COHORT.spec, ENCODER)
-    assert frame["patient_id"].tolist() == RAW["patient_id"].tolist()
-    np.testing.assert_array_equal(ENCODER.transform(frame), ENCODED)
+    found = new_patients(file, COHORT.spec, ENCODER)
+    assert found.ids["patient_id"].tolist() == RAW["patient_id"].tolist()
+    np.testing.assert_array_equal(ENCODER.transform(found.predictors), ENCODED)
 
 
 def test_stored_answers_are_replayed_and_every_row_is_kept():
     spec = COHORT.spec.but(stray_text="number", reading=ReadOptions(missing=["999"], separator=";"))
     file = b"age,weight,platelets,town,site,smoker\n<40,999,250000,Chur,01,TRUE\nNA,NA,NA,NA,NA,NA\n"
-    frame = read_new_patients(file, spec, ENCODER)
-    assert frame["age"][0] == 40
+    frame = new_patients(file, spec, ENCODER).predictors
+    assert frame["age"].iloc[0] == 40
     assert ENCODER.flags(frame) == [
         "imputed: weight; new category: town = Chur",
         "imputed: age, weight, platelets, town, site, smoker",
@@ -106,6 +110,6 @@ def test_an_external_cohort_keeps_the_models_columns_even_if_constant_there():
 def test_a_lone_negative_result_is_not_imputed():
     built = cohort(patients(ER=["+", "+", "+", "-"] * 20), predictors=["ER", "age"])
     encoder = Encoder.fit(built.predictors)
-    frame = read_new_patients(b"ER,age\n-,-\n", built.spec, encoder)
+    frame = new_patients(b"ER,age\n-,-\n", built.spec, encoder).predictors
     assert encoder.transform(frame)[0, encoder.names.index("ER = -")] == 1
     assert encoder.flags(frame) == ["imputed: age"]
