@@ -107,11 +107,8 @@ class Encoder:
             encoded[:, slice(first[0], first[-1] + 1) if adjacent else first] = values.clip(-_LARGEST, _LARGEST)
             encoded[:, first[marked] + 1] = gaps[:, marked]
         for at in self._categories:
-            codes, first, shown = (
-                self._codes(frame.iloc[:, positions[at]], at),
-                self._first[at],
-                self._encoded_levels(at),
-            )
+            codes = self._codes(frame.iloc[:, positions[at]], at)
+            first, shown = self._first[at], self._encoded_levels(at)
             imputed = np.where(codes < 0, int(self.typical[at]), codes)
             encoded[:, first : first + len(shown)] = imputed[:, None] == np.array(shown)
             if self.marks_gaps[at]:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from importlib.metadata import distribution
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from survcore.data.simulated import motion_cohort
+from survcore.data.simulated import crossing_trial, motion_cohort
 from survcore.data.spec import CohortSpec
+
+Words = Mapping[str, str | tuple[str, str]]
+"""For each column its label, or its label and unit."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Example:
 
 
 def _from_lifelines(file: str) -> pd.DataFrame:
-    """Read from the installed package's folder, as importing lifelines takes a second."""
+    """Read from the installed package's folder, as importing lifelines takes a second. A test holds it to that."""
     return pd.read_csv(distribution("lifelines").locate_file(f"lifelines/datasets/{file}"))
 
 
@@ -41,10 +45,19 @@ def _actg175() -> pd.DataFrame:
     return trial.assign(arms=trial["arms"].map(arms))
 
 
-def _spec(event_name: str, words: Mapping[str, str | tuple[str, str]], **columns: Any) -> CohortSpec:
-    """`words` gives each column's label, or its label and unit."""
+def _flchain() -> pd.DataFrame:
+    from sksurv.datasets import load_flchain
+
+    people, outcome = load_flchain()
+    heart = people["chapter"] == "Circulatory"
+    status = np.select([heart, outcome["death"]], ["circulatory death", "other death"], "alive")
+    people = people.assign(sex=people["sex"].map({"F": "female", "M": "male"}), days=outcome["futime"], status=status)
+    return people[["age", "sex", "kappa", "lambda", "creatinine", "mgus", "days", "status"]]
+
+
+def _spec(event_name: str, words: Words, event_values: tuple[str, ...] = ("1",), **columns: Any) -> CohortSpec:
     return CohortSpec(
-        event_values=("1",),
+        event_values=event_values,
         event_name=event_name,
         labels={name: each if isinstance(each, str) else each[0] for name, each in words.items()},
         units={name: each[1] for name, each in words.items() if not isinstance(each, str)},
@@ -52,7 +65,7 @@ def _spec(event_name: str, words: Mapping[str, str | tuple[str, str]], **columns
     )
 
 
-_GBSG2_WORDS: dict[str, str | tuple[str, str]] = {
+_GBSG2_WORDS: Words = {
     "horTh": "Hormone therapy",
     "age": ("Age", "years"),
     "menostat": "Menopause",
@@ -62,7 +75,7 @@ _GBSG2_WORDS: dict[str, str | tuple[str, str]] = {
     "progrec": ("Progesterone receptor", "fmol"),
     "estrec": ("Oestrogen receptor", "fmol"),
 }
-_LUNG_WORDS: dict[str, str | tuple[str, str]] = {
+_LUNG_WORDS: Words = {
     "age": ("Age", "years"),
     "sex": "Sex",
     "ph.ecog": "ECOG score",
@@ -71,7 +84,7 @@ _LUNG_WORDS: dict[str, str | tuple[str, str]] = {
     "meal.cal": ("Energy eaten at meals", "kcal"),
     "wt.loss": ("Weight lost in six months", "lb"),
 }
-_ACTG175_WORDS: dict[str, str | tuple[str, str]] = {
+_ACTG175_WORDS: Words = {
     "age": ("Age", "years"),
     "wtkg": ("Weight", "kg"),
     "hemo": ("Haemophilia", "1 = yes"),
@@ -89,6 +102,21 @@ _ACTG175_WORDS: dict[str, str | tuple[str, str]] = {
     "cd40": ("CD4 count", "cells/mm³"),
     "cd80": ("CD8 count", "cells/mm³"),
     "arms": "Treatment",
+}
+_FLCHAIN_WORDS: Words = {
+    "age": ("Age", "years"),
+    "sex": "Sex",
+    "kappa": ("Kappa free light chain", "mg/dL"),
+    "lambda": ("Lambda free light chain", "mg/dL"),
+    "creatinine": ("Creatinine", "mg/dL"),
+    "mgus": "Monoclonal gammopathy",
+}
+_CROSSING_WORDS: Words = {
+    "arm": "Treatment",
+    "age": ("Age", "years"),
+    "ecog": "ECOG score",
+    "liver": "Liver metastases",
+    "ldh": ("Lactate dehydrogenase", "U/L"),
 }
 
 EXAMPLES = {
@@ -109,6 +137,27 @@ EXAMPLES = {
         "2,139 adults randomised to four treatments, followed until a halved CD4 count, AIDS or death.",
         _actg175,
         _spec("progression or death", _ACTG175_WORDS, time="days", event="cens", time_unit="days", id="pidnum"),
+    ),
+    "flchain": Example(
+        "Competing risks (Mayo Clinic)",
+        "7,874 people aged 50 or over, followed until death from circulatory disease. Other deaths rule that out.",
+        _flchain,
+        _spec(
+            "circulatory death",
+            _FLCHAIN_WORDS,
+            ("circulatory death",),
+            time="days",
+            event="status",
+            time_unit="days",
+            competing=("other death",),
+            competing_name="death from another cause",
+        ),
+    ),
+    "crossing": Example(
+        "Crossing curves (simulated)",
+        "1,200 simulated patients in a cancer trial. Immunotherapy does worse than chemotherapy at first, then better.",
+        crossing_trial,
+        _spec("death", _CROSSING_WORDS, time="months", event="died", time_unit="months", id="id"),
     ),
     "motion": Example(
         "Heart motion (simulated)",

@@ -1,4 +1,4 @@
-"""A simulated heart-motion cohort with a known truth, shaped like the one in the 4Dsurvival paper."""
+"""Simulated cohorts with a known truth: heart motion as in the 4Dsurvival paper, and a trial whose curves cross."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,36 @@ _FACTORS = 40
 _REGION_CENTRE = np.array([0.6, 0.0, 0.8])
 _REGION_SHARE = 0.08
 _LOG_HAZARD_RATIO = 1.2  # per standard deviation of the region's weakness
+
+_MONTHLY_HAZARD = 0.06  # of a typical patient on chemotherapy
+_TURNING_MONTH = 4.0
+_EARLY_HAZARD_RATIO, _LATE_HAZARD_RATIO = 1.8, 0.35
+
+
+def crossing_trial(patients: int = 1200, seed: int = 0) -> pd.DataFrame:
+    """A randomised trial: immunotherapy has 1.8 times the hazard of chemotherapy for 4 months, and then 0.35 times."""
+    rng = np.random.default_rng(seed)
+    immune, liver = rng.random(patients) < 0.5, rng.random(patients) < 0.25
+    age, ecog = rng.normal(64, 9, patients).round(), rng.choice(3, patients, p=[0.35, 0.5, 0.15])
+    ldh = rng.lognormal(np.log(240), 0.4, patients).round()
+    hazard = _MONTHLY_HAZARD * np.exp(0.02 * (age - 64) + 0.45 * (ecog - 1) + 0.6 * liver + 0.8 * np.log(ldh / 240))
+    early, late = (hazard * np.where(immune, ratio, 1) for ratio in (_EARLY_HAZARD_RATIO, _LATE_HAZARD_RATIO))
+    # Each patient dies when their cumulative hazard reaches a standard exponential draw.
+    draw, by_turn = rng.exponential(size=patients), early * _TURNING_MONTH
+    death = np.where(draw < by_turn, draw / early, _TURNING_MONTH + (draw - by_turn) / late)
+    last_seen = rng.uniform(18, 42, patients)
+    return pd.DataFrame(
+        {
+            "id": [f"SIM{number:04d}" for number in range(1, patients + 1)],
+            "arm": np.where(immune, "immunotherapy", "chemotherapy"),
+            "age": age,
+            "ecog": ecog,
+            "liver": np.where(liver, "yes", "no"),
+            "ldh": ldh,
+            "months": np.ceil(100 * np.minimum(death, last_seen)) / 100,
+            "died": (death <= last_seen).astype(int),
+        }
+    )
 
 
 def motion_cohort(patients: int = 302, points: int = 202, seed: int = 0) -> pd.DataFrame:
