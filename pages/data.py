@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from pages.ui.cohort import cohort_of, example_table, settle
-from pages.ui.cohort_outcome import outcome_input
-from pages.ui.cohort_overview import show_cohort
-from pages.ui.cohort_predictors import has_edits, id_input, predictors_input, undo_button, with_edits
-from pages.ui.cohort_questions import answered, short_digest
-from pages.ui.cohort_upload import table_input
-from pages.ui.session import Workspace, page
-from pages.ui.text import literal
-from survcore.data.cohort import Cohort
+from pages.ui.data.cohort import example_table, settle
+from pages.ui.data.outcome import outcome_input
+from pages.ui.data.overview import show_cohort
+from pages.ui.data.predictors import has_edits, id_input, predictors_input, undo_button, with_edits
+from pages.ui.data.questions import answered
+from pages.ui.data.upload import table_input
+from pages.ui.frame import page
+from pages.ui.inputs import ask
+from pages.ui.text import literal, short_digest
+from pages.ui.workspace import Workspace
+from survcore.data.cohort import Cohort, build_cohort
 from survcore.data.examples import EXAMPLES
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
@@ -18,14 +20,15 @@ from survcore.tables.reading import Table
 
 
 def choose_table(ws: Workspace) -> Table | None:
-    if example := ws.get("data.example"):
+    state = ws.state.data
+    if example := state.example.get(None):
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             st.markdown(f":material/science: **{EXAMPLES[example].title}**")
-            st.button("Use other data", on_click=ws.forget, args=["data."], type="tertiary")
+            st.button("Use other data", on_click=ws.release, args=[state], type="tertiary")
         st.caption(EXAMPLES[example].description)
         return example_table(ws, example)
-    table = table_input(ws, "data", "Upload your table of patients: CSV, Excel, SPSS, Stata, SAS or Parquet")
-    if not ws.upload(ws.get("data.upload")):
+    table = table_input(ws, state, "Upload your table of patients: CSV, Excel, SPSS, Stata, SAS or Parquet")
+    if not ws.upload(state):
         st.caption(literal(ws.uploads_note))
         st.subheader("Or try an example", anchor=False)
         for place, (key, each) in enumerate(EXAMPLES.items()):
@@ -40,51 +43,51 @@ def choose_table(ws: Workspace) -> Table | None:
 
 
 def take_example(ws: Workspace, key: str) -> None:
-    ws.forget("data.")
-    ws.set("data.example", key)
+    ws.release(ws.state.data)
+    ws.state.data.example.set(key)
     settle(ws, EXAMPLES[key].spec)
 
 
 def describe(ws: Workspace, table: Table) -> tuple[Cohort, CohortSpec] | None:
     """The cohort, and the spec as the user left it."""
-    example = EXAMPLES.get(ws.get("data.example"))
+    state = ws.state.data
+    example = EXAMPLES.get(state.example.get(""))
     with st.expander("Change the outcome or the ID") if example else st.container():
         if not example:
             st.subheader("Outcome", anchor=False)
-        if not (spec := outcome_input(ws, "data.outcome", table, example.spec if example else None)):
+        if not (spec := outcome_input(ws, state.outcome, table, example.spec if example else None)):
             return None
         with st.container() if example else st.expander("Patient ID, and a second table to join"):
-            spec = id_input(ws, table, spec)
+            spec = id_input(state, table, spec)
             label = "A second table with the same patient IDs, such as genes or imaging"
-            second = None if example else table_input(ws, "data.second", label)
-    if second is None and ws.upload(ws.get("data.second.upload")):
+            second = None if example else table_input(ws, state.second, label)
+    if second is None and ws.upload(state.second):
         st.info("The second table can't be read yet. Open “Patient ID, and a second table to join” to see why.")
         return None
-    spec = with_edits(ws, spec, table, second)
+    spec = with_edits(state, spec, table, second)
     spec = spec.but(reading=table.options, **({"join_reading": second.options} if second else {}))
     with st.spinner("Checking the columns…"):
-        return answered(ws, "data", spec, lambda each: (cohort_of(ws, table, each, second), each))
+        return answered(state, spec, lambda each: (ws.computed(build_cohort, table, each, second), each))
 
 
 def confirmed(ws: Workspace, cohort: Cohort) -> bool:
     """The tick holds for these predictors only. The examples have none from after time zero."""
-    return bool(ws.get("data.example")) or bool(
-        ws.widget(
-            st.checkbox,
-            "Every predictor above was known at time zero",
-            key=f"data.confirmed.{short_digest(str(cohort.spec.predictors))}",
-            default=False,
-            help="A value recorded later, such as the response to treatment, makes a model look far better than it is. "
-            "No test can find them all: only you know.",
-        )
+    return bool(ws.state.data.example.get(None)) or ask(
+        st.checkbox,
+        "Every predictor above was known at time zero",
+        ws.state.data.confirmed[short_digest(str(cohort.spec.predictors))],
+        False,
+        help="A value recorded later, such as the response to treatment, makes a model look far better than it is. "
+        "No test can find them all: only you know.",
     )
 
 
-def next_step(to_do: str) -> None:
+def show_next_step(ws: Workspace, to_do: str) -> None:
     """Always in view, as what is still `to_do` may be out of sight."""
     st.html('<style>[data-testid="stBottomBlockContainer"] { padding-bottom: 1rem }</style>')
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Continue to training", type="primary", disabled=bool(to_do), icon=":material/arrow_forward:"):
+            ws.state.train.cohort_of_run.clear()
             st.switch_page("pages/train.py")
         st.caption(to_do)
 
@@ -98,16 +101,16 @@ with page("Data", "Bring a table of patients, say what the outcome is, and check
                 st.caption("  \n".join(map(literal, notes)))
             show_cohort(ws, cohort)
             st.subheader("Predictors", anchor=False)
-            predictors_input(ws, cohort)
+            predictors_input(ws.state.data, cohort)
             settled = spec if confirmed(ws, cohort) else None
             settle(ws, settled)
-            next_step("" if settled else "First confirm the predictors, at the end of this page.")
+            show_next_step(ws, "" if settled else "First confirm the predictors, at the end of this page.")
         else:
             settle(ws, None)
             if table:
-                next_step("First answer the question in the coloured box. You may need to scroll down.")
+                show_next_step(ws, "First answer the question in the coloured box. You may need to scroll down.")
     except InputError:
         settle(ws, None)
-        if has_edits(ws):
-            undo_button(ws)
+        if has_edits(ws.state.data):
+            undo_button(ws.state.data)
         raise

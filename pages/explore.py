@@ -2,17 +2,18 @@
 
 from functools import partial
 
-from pages.ui.explore import Subject
-from pages.ui.explore_drivers import show_drivers, show_effects
-from pages.ui.explore_latent import show_latent_space
-from pages.ui.explore_treatment import show_treatment
-from pages.ui.model_source import model_input
-from pages.ui.session import page
+from pages.ui.explore.drivers import show_drivers, show_effects
+from pages.ui.explore.latent import show_latent_space
+from pages.ui.explore.subject import Subject
+from pages.ui.explore.treatment import show_treatment
+from pages.ui.frame import page
+from pages.ui.model.source import model_input
 from pages.ui.views import show_open_tab
 from survcore.models.abilities import Reconstructs
 
 with page("Explore", "See what the model has learnt. All of it describes associations, not causes.") as ws:
-    subject = Subject(ws, *model_input(ws))
+    chosen = model_input(ws)
+    subject = Subject(ws, chosen.model, chosen.source, chosen.result)
     views = {"What drives risk": show_drivers, "Effect curves": show_effects}
     if subject.model.can(Reconstructs):
         views["Latent space"] = show_latent_space

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from pages.ui.research_runs import show_comparison, show_recipes, show_search
-from pages.ui.research_sweep import show_sweep
-from pages.ui.session import page
+from pages.ui.frame import page
+from pages.ui.research.runs import show_comparison, show_recipes, show_search
+from pages.ui.research.sweep import show_sweep
 from pages.ui.views import show_open_tab
 
 VIEWS = {"Sweep": show_sweep, "Compare runs": show_comparison, "Search": show_search, "Repeat in code": show_recipes}

@@ -1,13 +1,19 @@
 """How well the model does on patients it never saw."""
 
+from dataclasses import replace
+
 import numpy as np
 import streamlit as st
 
-from pages.ui.findings import FindingsView, download, show_report_downloads
-from pages.ui.session import Workspace, page
+from pages.ui.downloads import download
+from pages.ui.frame import page, require_result
+from pages.ui.inputs import ask
+from pages.ui.model.source import time_input
+from pages.ui.results.findings import FindingsView, show_report_downloads
+from pages.ui.results.state import ResultsState
 from pages.ui.text import literal
-from pages.ui.times import horizon_input
 from pages.ui.views import side_by_side
+from pages.ui.workspace import Workspace
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
@@ -23,13 +29,13 @@ def typical_patients(result: Result) -> list[str]:
     return list(dict.fromkeys(result.cohort.ids[by_risk[int(share * len(by_risk))]] for share in (0.1, 0.5, 0.9)))
 
 
-def show_patient_curves(ws: Workspace, result: Result) -> None:
+def show_patient_curves(ws: Workspace, state: ResultsState, result: Result) -> None:
     cohort = result.cohort
-    chosen = ws.widget(
+    chosen = ask(
         st.multiselect,
         "Patients, by ID" if cohort.spec.id else "Patients, by row of the table",
-        key=f"results.{ws.run_id}.patients",
-        default=ws.cached(("typical patients", ws.run_id), lambda: typical_patients(result)),
+        state.patients,
+        ws.computed(typical_patients, result),
         options=cohort.ids[:MOST_LISTED].tolist(),
         accept_new_options=len(cohort) > MOST_LISTED,
         max_selections=8,
@@ -47,26 +53,27 @@ def show_patient_curves(ws: Workspace, result: Result) -> None:
 
 
 with page("Results", "How well the model does on patients it never saw.") as ws:
-    result = ws.require_result()
-    key, model = f"results.{ws.run_id}", result.model
+    run, result = require_result(ws)
+    state, model = ws.state.results[run.id], result.model
+    st.markdown(f"**{literal(run.record().title)}**")
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         horizon = model.horizon
         if result.held_out:
-            horizon = horizon_input(ws, f"{key}.horizon", horizon, model.last_time, model.spec.time_unit)
-    source = ("findings", ws.run_id, horizon)
-    findings = ws.cached(source, lambda: findings_of(result, horizon))
-    view = FindingsView(ws, key, source, findings)
+            horizon = time_input(ws, model, run.id)
+    findings = ws.computed(findings_of, result, horizon)
+    view = FindingsView(ws, state, findings)
     with top:
         view.verdict()
     with controls:
         help = (
             "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
         )
-        download("Model", lambda: model_bytes(model), "model.survcore", help)
+        download("Model", lambda: model_bytes(replace(model, horizon=horizon)), "model.survcore", help)
         if (cox := result.models[YARDSTICK]) is not model:
-            download("Cox model", lambda: model_bytes(cox), "cox.survcore", "The Cox model that was fitted beside it.")
+            help = "The Cox model that was fitted beside it."
+            download("Cox model", lambda: model_bytes(replace(cox, horizon=horizon)), "cox.survcore", help)
         show_report_downloads(findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/patient.py")
-    view.tabs({"Patient curves": lambda: show_patient_curves(ws, result)})
+    view.tabs({"Patient curves": lambda: show_patient_curves(ws, state, result)})

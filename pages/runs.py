@@ -5,10 +5,13 @@ from datetime import timedelta, timezone
 
 import streamlit as st
 
-from pages.ui.live import show_status
-from pages.ui.session import Workspace, page
+from pages.ui.frame import next_step, page
 from pages.ui.text import literal
+from pages.ui.train.live import show_status
+from pages.ui.train.settings import open_run
+from pages.ui.workspace import Workspace
 from survcore.errors import InputError
+from survcore.messages import quoted
 from survcore.service.store import Record, Run
 
 RUNS_A_PAGE = 10
@@ -26,9 +29,11 @@ def rename(run: Run) -> None:
 
 @st.dialog("Delete this run?")
 def delete(ws: Workspace, run: Run) -> None:
-    st.write(
-        "Its models, results and patient data go for good, and so does its upload unless another run came from it."
-    )
+    st.write("Its models, results and patient data go for good.")
+    if uploads := ws.files.going_with(run):
+        st.write(
+            literal(f"So does {' and '.join(quoted(each.name) for each in uploads)}, as no other run came from it.")
+        )
     if st.button("Delete for good", type="primary"):
         ws.delete(run)
         st.rerun()
@@ -36,17 +41,17 @@ def delete(ws: Workspace, run: Run) -> None:
 
 def reopen(ws: Workspace, run: Run, record: Record) -> None:
     if record.kind == "sweep":
-        ws.set("sweep", run.id)
+        ws.state.sweep.set(run.id)
         st.switch_page("pages/research.py")
-    ws.set("run", run.id)
-    st.switch_page("pages/results.py" if ws.status(run.id).state == "finished" else "pages/train.py")
+    open_run(ws, run)
+    st.switch_page("pages/results.py" if ws.status(run).state == "finished" else "pages/train.py")
 
 
 def describe(ws: Workspace, run: Run, record: Record) -> None:
-    status = ws.status(run.id)
+    status = ws.status(run)
     started = record.created.astimezone(timezone(-timedelta(minutes=st.context.timezone_offset or 0)))
-    opened = " :violet-badge[open in this tab]" if run.id == ws.run_id else ""
-    st.markdown(f"**{literal(record.name)}** :{COLOURS[status.state]}-badge[{status.state}]{opened}")
+    opened = " :violet-badge[open in this tab]" if run == ws.run else ""
+    st.markdown(f"**{literal(record.title)}** :{COLOURS[status.state]}-badge[{status.state}]{opened}")
     st.caption(
         f"{started:%d %b %Y, %H:%M} · {record.patients:,} patients, {record.events:,} events  \n{status.headline}"
     )
@@ -68,31 +73,32 @@ def show_run(ws: Workspace, run: Run) -> None:
             rename(run)
     if row.button("Delete", key=f"delete-{run.id}", icon=":material/delete:"):
         delete(ws, run)
-    if ws.status(run.id).active:
-        st.fragment(watch, run_every=1)(ws, run, ws.status(run.id).state)
+    if ws.status(run).active:
+        st.fragment(watch, run_every=1)(ws, run, ws.status(run).state)
     else:
-        show_status(ws, run.id)
+        show_status(ws, run)
 
 
 def watch(ws: Workspace, run: Run, state: str) -> None:
-    if ws.status(run.id).state != state:
+    if ws.status(run).state != state:
         st.rerun()
-    show_status(ws, run.id)
+    show_status(ws, run)
 
 
 with page("Runs", "Every run is kept until you delete it, even if this tab is closed or the computer restarts.") as ws:
     runs = ws.store.runs()
     if not runs:
-        st.info("There are no runs yet.", icon=":material/info:")
-        st.page_link("pages/train.py", label="Train a model", icon=":material/arrow_forward:")
+        next_step("There are no runs yet.", "train", "Train a model")
     pages = math.ceil(len(runs) / RUNS_A_PAGE)
     first = RUNS_A_PAGE * (st.pagination(pages) - 1) if pages > 1 else 0
     for run in runs[first : first + RUNS_A_PAGE]:
         with st.container(border=True, key=f"run-{run.id}"):
             show_run(ws, run)
-    if names := ws.desk.upload_names():
+    if uploads := ws.files.uploads.all():
         st.subheader("Uploaded files", anchor=False)
-        st.text("\n".join(sorted(names.values())))
-        st.caption(literal(ws.uploads_note))
-        hint = "Runs keep their own copy of their patients, and still open."
-        st.button("Remove the uploads now", icon=":material/delete_sweep:", help=hint, on_click=ws.remove_uploads)
+        st.caption(literal(f"{ws.uploads_note} Runs keep their own copy of their patients, and still open."))
+    for upload in uploads:
+        with st.container(horizontal=True, vertical_alignment="center", key=f"upload-{upload.digest}"):
+            st.markdown(f":material/description: {literal(upload.name)}", width="stretch")
+            key = f"remove-{upload.digest}"
+            st.button("Remove", key=key, icon=":material/delete:", on_click=ws.remove_upload, args=[upload])

@@ -1,8 +1,8 @@
 """What all tabs share, and the server's start and end."""
 
-import ast
 import gc
 import logging
+import pkgutil
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -16,10 +16,10 @@ import streamlit as st
 from pages.ui.access import refusal
 from pages.ui.text import literal
 from survcore.parallel import stay_single_threaded
-from survcore.service.desk import Desk
 from survcore.service.failures import keep_values_out_of_logs, known_reason
 from survcore.service.jobs import Jobs
 from survcore.service.store import Store
+from survcore.service.user_files import UserFiles
 
 TIDY_SECONDS = 600
 _importing = threading.Lock()
@@ -31,17 +31,15 @@ def jobs() -> Jobs:
 
 
 @st.cache_resource(show_spinner=False)
-def desk_of(folder: Path) -> Desk:
-    return Desk(Store(folder))
+def files_of(folder: Path) -> UserFiles:
+    return UserFiles(Store(folder))
 
 
 @cache
 def _import_libraries() -> None:
-    for script in Path(__file__).parents[1].glob("*.py"):
-        for statement in ast.parse(script.read_bytes()).body:
-            if isinstance(statement, ast.ImportFrom) and statement.module:
-                with suppress(ImportError):  # The page itself will report it.
-                    import_module(statement.module)
+    for module in pkgutil.walk_packages([str(Path(__file__).parent)], "pages.ui."):
+        with suppress(ImportError):  # The page that needs it will report it.
+            import_module(module.name)
     # The other cores are busy with training or the browser, and a click would wait for a thread on one of them.
     stay_single_threaded()
     gc.freeze()
@@ -62,7 +60,7 @@ def _keep_house() -> None:
         for store in Store.all():
             cache_of(store.folder).clear_if_idle()
             with suppress(OSError):
-                desk_of(store.folder).tidy()
+                files_of(store.folder).tidy()
         time.sleep(TIDY_SECONDS)
 
 

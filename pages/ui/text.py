@@ -1,5 +1,6 @@
 """Users' text in places that Streamlit renders as Markdown."""
 
+import hashlib
 import re
 
 # Shows as nothing, but breaks up the links, emoji codes and arrows that are found after escapes are resolved.
@@ -11,3 +12,8 @@ def literal(text: object) -> str:
     plain = " ".join(str(text).splitlines()).strip()
     plain = re.sub(r"(:(?=\S)|@|(?i:www)(?=\.)|<(?=[-=])|[->~](?=[>=])|-(?=-))", rf"\1{_JOINER}", plain)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", plain)
+
+
+def short_digest(text: str) -> str:
+    """A short name for a long text, such as a list of columns."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -4,37 +4,63 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.session import Workspace
+from pages.ui.choices import Choice
+from pages.ui.inputs import ask_converted
 from pages.ui.text import literal
 from survcore.errors import InputError
 from survcore.evaluation.horizon import round_times, time_in_words
-from survcore.explain.labels import labelled_times
+from survcore.service.typed_text import read_time
 
 
-def horizon_input(ws: Workspace, key: str, default: float, last: float, unit: str) -> float:
-    help = f"Risk means the chance of the event by then. {_how(last, unit)} It needs no new training."
-    menu = _menu(default, last, unit)
-    text = ws.widget(st.selectbox, "Risk by", key=key, default=_text(default), width=240, help=literal(help), **menu)
-    (horizon,) = labelled_times([str(text or default)]).values()
-    if not 0 < horizon <= max(last, default):
-        raise InputError(f"Choose a time after 0 and up to {time_in_words(last, unit)}, where follow-up ends.")
-    return horizon
+class _TimeMenu:
+    """The round times within follow-up, and those in use."""
+
+    def __init__(self, in_use: list[float], last: float, unit: str) -> None:
+        self._last, self._unit = last, unit
+        offered = sorted({*in_use, *(time for time in round_times(unit) if time <= last)})
+        self._times = {self.write(time): time for time in offered}
+
+    def write(self, time: float) -> str:
+        return time_in_words(time, self._unit)
+
+    def read(self, text: str) -> float:
+        if text in self._times:
+            return self._times[text]
+        if not 0 < (time := read_time(text, self._unit, self._last)) <= self._last:
+            raise InputError(f"Choose a time after 0 and up to {self.write(self._last)}, where follow-up ends.")
+        return time
+
+    def looks(self, purpose: str) -> dict[str, Any]:
+        how = f"Pick a time, or type one up to {self.write(self._last)}, where follow-up ends."
+        typing = {"accept_new_options": True, "filter_mode": "prefix"}
+        return {"options": list(self._times), "help": literal(f"{purpose} {how}"), **typing}
 
 
-def times_input(ws: Workspace, key: str, default: float, last: float, unit: str) -> dict[str, float]:
-    looks = {"select_all": False, "width": 380, "help": literal(_how(last, unit)), **_menu(default, last, unit)}
-    return labelled_times(ws.widget(st.multiselect, "Give survival at", key=key, default=[_text(default)], **looks))
+def horizon_input(choice: Choice[float], default: float, last: float, unit: str) -> float:
+    """The time by which risks are given. Follow-up ends at `last`."""
+    if choice.get(default) > max(last, default):
+        choice.clear()
+    menu = _TimeMenu([default, choice.get(default)], last, unit)
+    looks = menu.looks("Risk means the chance of the event by then. It needs no new training.")
+
+    def read(text: str | None) -> float:
+        return menu.read(text) if text else default
+
+    return ask_converted(st.selectbox, "Risk by", choice, default, menu.write, read, width=240, **looks)
 
 
-def _menu(default: float, last: float, unit: str) -> dict[str, Any]:
-    offered = sorted({default, *(time for time in round_times(unit) if time <= last)})
-    words = {_text(time): time_in_words(time, unit) for time in offered}
-    return {"options": list(words), "format_func": lambda text: words.get(text, text), "accept_new_options": True}
-
-
-def _text(time: float) -> str:
-    return repr(float(time)).removesuffix(".0")
-
-
-def _how(last: float, unit: str) -> str:
-    return f"Pick a time, or type a number{unit and ' of ' + unit} up to {last:g}, where follow-up ends."
+def times_input(choice: Choice[list[float]], default: float, last: float, unit: str) -> dict[str, float]:
+    """Several times, each under the number that names its column."""
+    menu = _TimeMenu([default, *choice.get([])], last, unit)
+    times = ask_converted(
+        st.multiselect,
+        "Give survival at",
+        choice,
+        [default],
+        lambda times: [menu.write(time) for time in times],
+        lambda texts: list(dict.fromkeys(map(menu.read, texts))),
+        select_all=False,
+        width=420,
+        **menu.looks("Each time gets a column."),
+    )
+    return {repr(float(time)).removesuffix(".0"): time for time in times}

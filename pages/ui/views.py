@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 from pages.ui.charts import show_figure
+from survcore.explain.selection import Selection
 from survcore.figure import Figure
 
 
@@ -16,10 +17,9 @@ def show_open_tab(views: Mapping[str, Callable[[], None]], key: str) -> None:
                 show()
 
 
-def side_by_side(figures: Sequence[Figure], key: str, selectable: bool = False) -> list[str]:
-    """Two to a row where there is room. Returns what is selected in any of them."""
-    grid, selected = st.grid(2, min_column_width=420, gap=("small", "large")), []
+def side_by_side(figures: Sequence[Figure], key: str, on_select: Callable[[Selection], None] | None = None) -> None:
+    """Two to a row where there is room."""
+    grid = st.grid(2, min_column_width=420, gap=("small", "large"))
     for place, figure in enumerate(figures):
         with grid.container():
-            selected += show_figure(figure, f"{key}-{place}", selectable)
-    return selected
+            show_figure(figure, f"{key}-{place}", on_select=on_select)

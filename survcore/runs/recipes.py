@@ -11,8 +11,8 @@ PLAN_FILE = "plan.json"
 _MOST_LINES = 120
 
 
-def as_python(plan: Plan, file: str, second: str | None = None) -> str:
-    """A script that leaves the run in `result`. A plan too long to read is taken from `PLAN_FILE` instead."""
+def as_python(plan: Plan, file: str, second: str | None = None, plan_file: str = PLAN_FILE) -> str:
+    """A script that leaves the run in `result`. A plan too long to read is taken from `plan_file` instead."""
     choices = plan.model_dump(mode="json", exclude_defaults=True, exclude={"model", "seed"})
     arguments = "".join(
         f"    {name}={pformat(value, width=100, compact=True, sort_dicts=False)},".replace(
@@ -24,7 +24,7 @@ def as_python(plan: Plan, file: str, second: str | None = None) -> str:
     if arguments.count("\n") <= _MOST_LINES:
         planning = f"plan = survcore.Plan(\n{arguments})"
     else:
-        planning = f"with open({PLAN_FILE!r}, 'rb') as file:\n    plan = survcore.Plan.from_json(file.read())"
+        planning = f"with open({plan_file!r}, 'rb') as file:\n    plan = survcore.Plan.from_json(file.read())"
     joining = f", second={second!r}" if second else ""
     return (
         "import survcore\nfrom survcore.report.outputs import write_outputs\n\n"
@@ -32,9 +32,9 @@ def as_python(plan: Plan, file: str, second: str | None = None) -> str:
     )
 
 
-def as_command(plan: Plan, file: str, second: str | None = None) -> str:
-    """For a POSIX shell, beside `PLAN_FILE`. The main settings are spelt out too, to be easy to change."""
-    words = ["survcore", "fit", _as_path(file), *(["--join", _as_path(second)] if second else []), "--plan", PLAN_FILE]
+def as_command(plan: Plan, file: str, second: str | None = None, plan_file: str = PLAN_FILE) -> str:
+    """For a POSIX shell, beside `plan_file`. The main settings are spelt out too, to be easy to change."""
+    words = ["survcore", "fit", _as_path(file), *(["--join", _as_path(second)] if second else []), "--plan", plan_file]
     settings = plan.full_settings()
     for setting in MODELS[plan.model].settings:
         if setting.prominent:

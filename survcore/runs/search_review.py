@@ -1,6 +1,7 @@
 """What a finished search tried, and which of its settings mattered."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from survcore.figure import Axis, Bars, Figure
 from survcore.models.registry import MODELS
 from survcore.progress import Trial
 from survcore.runs.compare import setting_text
+from survcore.runs.result import Result
 
 _FEWEST_TRIALS = 8
 
@@ -57,3 +59,15 @@ def setting_importance_figure(model: str, shares: pd.Series) -> Figure:
         Axis(categories=[labels[name] for name in shares.index]),
         bars=[Bars("", shares.to_numpy(), np.arange(len(shares), dtype=float))],
     )
+
+
+def winning_trial(result: Result) -> int:
+    """The number, from 1, of the trial whose settings the search chose."""
+    return next(each.number + 1 for each in result.trials if each.settings.items() <= result.model.settings.items())
+
+
+def trial_settings(result: Result, number: int) -> dict[str, Any]:
+    """Every setting of a trial, numbered from 1, with decimals cut to the three digits that a slider can show."""
+    tried = result.trials[number - 1].settings
+    rounded = {name: float(f"{value:.3g}") if isinstance(value, float) else value for name, value in tried.items()}
+    return result.model.settings | rounded

@@ -9,8 +9,9 @@ import json
 import os
 import re
 import secrets
-import shutil
+import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +21,7 @@ import platformdirs
 from pydantic import BaseModel, ValidationError
 
 from survcore.errors import InputError
-from survcore.files import DRAFT, building_folder, private_folder, write_atomically
+from survcore.files import DRAFT, building_folder, move, private_folder, remove, write_atomically
 from survcore.progress import Cell, Epoch, Event, Step, Trial
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _EVENT_TYPES = {kind.__name__: kind for kind in (Step, Epoch, Trial, Cell)}
+_counting = threading.Lock()
 
 
 def home() -> Path:
@@ -41,6 +43,7 @@ class Record(BaseModel, frozen=True):
     """What is known of a run from its start. `uploads` are the digests of the files that it came from."""
 
     format: int = FORMAT
+    number: int | None = None  # Never given twice in one store. survcore 0.1 gave none.
     name: str
     created: datetime
     kind: Literal["fit", "sweep"]
@@ -48,6 +51,16 @@ class Record(BaseModel, frozen=True):
     patients: int
     events: int
     uploads: tuple[str, ...] = ()
+
+    @property
+    def short_title(self) -> str:
+        """Tells this run from every other, even from one of the same name."""
+        return f"Run {self.number}" if self.number else f"Run of {self.created:%d %b, %H.%M.%S}"
+
+    @property
+    def title(self) -> str:
+        """Such as "Run 3: DeepSurv on lung.csv"."""
+        return f"{self.short_title}: {self.name}"
 
 
 class Ending(BaseModel, frozen=True):
@@ -107,9 +120,9 @@ class Run:
     def reopen(self) -> None:
         """Drop what an earlier attempt left behind, but for the tasks that it finished."""
         for part in [self.folder / "result", *self.folder.glob(f"{DRAFT}*")]:
-            shutil.rmtree(part, ignore_errors=True)
-        self.events_file.unlink(missing_ok=True)
-        (self.folder / "ending.json").unlink(missing_ok=True)
+            remove(part)
+        remove(self.events_file)
+        remove(self.folder / "ending.json")
 
     def events(self) -> list[Event]:
         """Everything reported so far; the last line may still be half written."""
@@ -179,6 +192,7 @@ class Store:
 
         now = datetime.now(UTC)
         record = Record(
+            number=self._next_number(),
             name=name,
             created=now,
             kind="sweep" if sweep else "fit",
@@ -198,4 +212,13 @@ class Store:
 
     def delete(self, run: Run) -> None:
         """Renamed first, so that a kill leaves no half run: only a draft, which is cleared away later."""
-        shutil.rmtree(run.folder.rename(run.folder.with_name(DRAFT + run.id)))
+        with suppress(FileNotFoundError):
+            move(run.folder, draft := run.folder.with_name(DRAFT + run.id))
+            remove(draft)
+
+    def _next_number(self) -> int:
+        counter = private_folder(self.folder) / "runs-started"
+        with _counting:
+            number = int(counter.read_text()) + 1 if counter.exists() else 1
+            write_atomically(counter, str(number).encode())
+        return number

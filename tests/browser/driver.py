@@ -1,6 +1,7 @@
 """Start the real dashboard, and use it as a person would."""
 
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import psutil
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
+from survcore.service.workspaces import SavedWorkspaces
 from tests.waiting import PATIENCE_SECONDS, free_port, wait_until
 
 LOOPBACK = ("127.0.0.1", "localhost")
@@ -248,3 +250,10 @@ def start_endless_run(page):
 def line(page, chart):
     """The first line of a live chart."""
     return page.locator(f".st-key-live-{chart} .mark-line path").first
+
+
+def show_run(page, server, run, path):
+    """Open a page in a new workspace that shows `run`, which was put in the server's store."""
+    name = secrets.token_hex(6)
+    SavedWorkspaces(server.home / "users/local/workspaces").write(name, ("run",), run.id)
+    visit(page, f"{path}?workspace={name}")

@@ -13,8 +13,8 @@ from survcore.data.examples import EXAMPLES
 from survcore.explain.patient import outlook, percent, typical_patient
 from survcore.explain.predictions import prediction_table
 from survcore.parallel import using
-from survcore.service.desk import Desk
 from survcore.service.store import Ending, Store
+from survcore.service.user_files import UserFiles
 from tests.browser.driver import Server, button, choose, click, download, fill, go_to, idle, pick, upload, visit
 from tests.explain.cohorts import motion_run
 
@@ -45,7 +45,7 @@ def server(tmp_path_factory, results):
         run = store.create(name, result.cohort, result.plan)
         run.save(result)
         run.end(Ending(state="finished"))
-        Desk(store).choose(f"{number:012d}", {"run": run.id})
+        UserFiles(store).workspaces.write(f"{number:012d}", ("run",), run.id)
     with server:
         yield server
 
@@ -173,7 +173,7 @@ def test_wide_data_has_rows_and_saliency_in_place_of_a_form_and_shuffling(page, 
 def test_runs_are_compared_and_a_searchs_settings_reused(page, open_run):
     result = open_run("searched", "research")
     tab(page, "Compare runs")
-    expect(page.locator(".st-key-paired")).to_contain_text(re.compile(r"A less B: [+-]0\.\d{3} \("))
+    expect(page.locator(".st-key-paired")).to_contain_text(re.compile(r"Run 3 less Run 2: [+-]0\.\d{3} \("))
     assert "Model" in table(page, "Settings that differ (CSV)")["Settings that differ"].tolist()
     tab(page, "Repeat in code")
     script = page.locator("code.language-python").inner_text()

@@ -53,7 +53,7 @@ def test_runs_outlive_a_killed_server_and_are_renamed_reopened_and_deleted(brows
         button(finished, "Rename").click()
         fill(page, "Name", NAME)
         expect(page.get_by_role("dialog")).to_have_count(0)
-        assert finished.locator("strong").inner_text().replace("\u2060", "") == NAME
+        assert finished.locator("strong").inner_text().replace("\u2060", "") == f"Run 1: {NAME}"
         assert not finished.locator("a, img, .katex, code").count()
         button(finished, "Open").click()
         expect(page.get_by_test_id("stMain")).to_contain_text(re.search(r"0\.\d+", finding)[0])

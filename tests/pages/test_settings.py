@@ -1,85 +1,64 @@
-from pathlib import Path
-
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from pages.ui import session
-from pages.ui.session import Workspace
-from pages.ui.settings import chosen_plan, use_settings
-from survcore.data.examples import EXAMPLES
-from survcore.errors import InputError
+from pages.ui.data.cohort import cohort_to_train_on
+from pages.ui.train.settings import chosen_plan, use_settings
 from survcore.models.registry import MODELS
-from survcore.service.store import Store
-from tests.runs.cohorts import small_cohort
-
-WORKSPACE = "0123456789ab"
 
 
-@pytest.fixture
-def ws(tmp_path, monkeypatch):
-    monkeypatch.setenv("SURVCORE_HOME", str(tmp_path))
-    monkeypatch.setattr(session, "jobs", lambda: None)  # Nothing here trains, so no workers need start.
-    return Workspace(Store.of(), WORKSPACE)
+def train_page(tab, example="lung"):
+    tab.take_example(example)
+    return tab.go("train", advanced=True)
 
 
-def train_page(ws, example="lung"):
-    ws.set("data.example", example)
-    ws.set("data.settled", EXAMPLES[example].spec.model_dump(mode="json"))
-    page = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=90)
-    page.session_state["workspace/name"], page.session_state["advanced"] = WORKSPACE, True
-    page.run().switch_page("pages/train.py")
-    page.session_state["advanced"] = True
-    assert not page.run().exception
-    return page
+def plan_of(tab):
+    return chosen_plan(tab.state.train, cohort_to_train_on(tab.ws))
 
 
-@pytest.mark.parametrize("tune", [False, True])
-@pytest.mark.parametrize("model", MODELS)
-def test_every_setting_has_an_input_and_untouched_inputs_leave_the_preset_alone(ws, model, tune):
-    ws.set("train.model", model)
-    ws.set("train.tune", tune)
-    page = train_page(ws)
-    labels = {getattr(element, "label", "").removesuffix(" to search") for element in page.main}
-    assert {setting.label for setting in MODELS[model].settings} <= labels
-    assert chosen_plan(ws, small_cohort()).settings == {}
+def test_every_setting_has_an_input_and_untouched_inputs_leave_the_preset_alone(tab):
+    train_page(tab)
+    for model in MODELS:
+        for tune in (False, True):
+            use_settings(tab.state.train, model, {}, tune)
+            labels = {getattr(element, "label", "").removesuffix(" to search") for element in tab.redraw().app.main}
+            assert {setting.label for setting in MODELS[model].settings} <= labels
+            assert plan_of(tab).settings == {}
 
 
-def test_wide_data_brings_a_suggestion(ws):
-    assert not train_page(ws).info
-    assert "Autoencoder" in train_page(ws, "motion").info[0].value
+def test_wide_data_brings_a_suggestion(tab):
+    assert not train_page(tab).app.info
+    assert "Autoencoder" in train_page(tab, "motion").app.info[0].value
 
 
-def test_settings_from_elsewhere_show_on_the_page_and_reach_the_plan(ws):
-    values = {"dropout": 0.37, "hidden_layer_sizes": [], "learning_rate": 3e-5, "batch_size": None}
-    ws.set("train.tune", True)
-    use_settings(ws, "deepsurv", values)
-    assert train_page(ws).slider[0].value == 0.37
-    plan = chosen_plan(ws, small_cohort())
-    assert not plan.tune
-    assert plan.full_settings() == MODELS["deepsurv"].preset() | values
+@pytest.mark.parametrize("dropout", [0.375, 0.95])
+def test_settings_from_elsewhere_show_on_the_page_and_reach_the_plan(tab, dropout):
+    values = {"dropout": dropout, "hidden_layer_sizes": [], "learning_rate": 3e-5, "batch_size": None}
+    tab.state.train.tune.set(True)
+    use_settings(tab.state.train, "deepsurv", values)
+    slider = train_page(tab).widget("Dropout")
+    assert slider.value == dropout <= slider.max
+    assert dropout / slider.step == pytest.approx(round(dropout / slider.step))
+    assert not plan_of(tab).tune
+    assert plan_of(tab).full_settings() == MODELS["deepsurv"].preset() | values
 
 
-def test_ranges_become_a_search_and_equal_ends_a_value(ws):
-    ws.set("train.tune", True)
-    ws.set("train.deepsurv.dropout.range", [0.3, 0.3])
-    ws.set("train.deepsurv.learning_rate.range", [0.001, 0.01])
-    ws.set("train.deepsurv.hidden_layer_sizes.range", ["none", "8 x 4"])
-    assert chosen_plan(ws, small_cohort()).settings == {
+def test_ranges_become_a_search_and_equal_ends_a_value(tab):
+    train_page(tab).set("Effort", True).set("Dropout to search", (0.3, 0.3))
+    tab.set("Learning rate to search", (0.001, 0.01)).set("Hidden layers to search", ["none", "8 x 4"])
+    assert plan_of(tab).settings == {
         "dropout": 0.3,
         "learning_rate": {"low": 0.001, "high": 0.01, "log": True},
         "hidden_layer_sizes": {"choices": [[], [8, 4]]},
     }
 
 
-def test_a_bad_setting_is_explained_and_blocks_training(ws):
-    ws.set("train.deepsurv.hidden_layer_sizes", "48, many")
-    page = train_page(ws)
-    assert "whole numbers" in page.error[0].value
-    assert next(button for button in page.button if button.label == "Train").disabled
+def test_a_bad_setting_is_explained_and_blocks_training(tab):
+    train_page(tab).set("Hidden layers", "48, many")
+    assert "whole numbers" in tab.text
+    assert "Training has not started" in tab.click("Train").text
+    assert not tab.ws.store.runs()
 
 
-def test_a_column_from_an_earlier_cohort_is_asked_for_again(ws):
-    ws.set("train.validation.scheme", "column")
-    ws.set("train.validation.column", "hospital")
-    with pytest.raises(InputError, match="Choose the column"):
-        chosen_plan(ws, small_cohort())
+def test_a_column_from_an_earlier_cohort_is_asked_for_again(tab):
+    train_page(tab).set("Validation", "column").set("Column", "sex")
+    assert plan_of(tab).validation.column == "sex"
+    assert "Choose the column" in train_page(tab, "gbsg2").text

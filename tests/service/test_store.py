@@ -7,8 +7,8 @@ import pytest
 
 from survcore.errors import InputError
 from survcore.progress import Epoch, Trial
-from survcore.service.desk import KEEP_DAYS, Desk
 from survcore.service.store import Store, event_line
+from survcore.service.user_files import KEEP_DAYS, UserFiles
 from tests.runs.cohorts import small_cohort, small_plan
 
 
@@ -60,7 +60,7 @@ def test_an_unreadable_run_says_why_and_can_be_deleted(store, content, message):
     (run.folder / "run.json").write_text(content)
     with pytest.raises(InputError, match=message):
         run.result()
-    Desk(store).delete_run(run)
+    UserFiles(store).delete_run(run)
     assert not list(store.folder.glob("runs/*"))
 
 
@@ -71,39 +71,45 @@ def test_a_half_written_event_is_left_for_later(store):
     assert run.events() == events
 
 
-def test_the_last_run_of_an_upload_takes_every_trace_of_it_along(store):
-    desk = Desk(store)
-    upload, other = desk.keep_upload("../ward.csv", b"Ada Byron"), desk.keep_upload("other.csv", b"someone else")
-    desk.choose("tab", {"data.upload": upload.digest, "data.event": "Ada Byron"})
-    desk.choose("other-tab", {"data.upload": other.digest})
-    first, second = (create(store, desk.uploads_of("tab")) for _ in range(2))
-    desk.choose("tab", {"run": first.id, f"patient.{first.id}": "Ada", "train.tune": True})
+def test_the_last_run_of_an_upload_takes_every_trace_of_it_along_and_nothing_else(store):
+    files = UserFiles(store)
+    upload, other = files.uploads.keep("../ward.csv", b"Ada Byron"), files.uploads.keep("other.csv", b"someone else")
+    first, second = (create(store, [upload.digest]) for _ in range(2))
+    kept = {"validate": {"upload": other.digest}, "train": {"tune": True}}
+    data = {"data": {"upload": upload.digest, "event": "Ada Byron"}}
+    files.workspaces.write("tab", (), kept | data | {"run": first.id, first.id: {"name": "Ada"}})
 
-    desk.delete_run(first)
-    assert desk.upload(upload.digest) == upload
-    assert set(Desk(store).choices("tab")) == {"data.upload", "data.event", "train.tune"}
-    desk.delete_run(second)
-    assert desk.choices("tab") == {}
+    files.delete_run(first)
+    assert files.uploads.use(upload.digest) == upload
+    assert UserFiles(store).workspaces.read("tab") == kept | data
+    for _ in range(2):  # Another tab may ask again.
+        files.delete_run(second)
+    assert files.workspaces.read("tab") == kept
     assert not [path for path in store.folder.rglob("*") if path.is_file() and b"Ada" in path.read_bytes()]
-    assert desk.upload_names() == {other.digest: "other.csv"}
+    assert files.uploads.all() == [other]
+
+
+def test_a_number_is_never_given_twice(store):
+    store.delete(create(store))
+    assert create(store).record().title == "Run 2: A run"
 
 
 def test_unused_uploads_expire_but_runs_do_not(store):
-    desk = Desk(store)
-    unused, used = desk.keep_upload("a.csv", b"a"), desk.keep_upload("b.csv", b"b")
+    files = UserFiles(store)
+    unused, used = files.uploads.keep("a.csv", b"a"), files.uploads.keep("b.csv", b"b")
     run = create(store)
     long_ago = time.time() - (KEEP_DAYS + 1) * 86400
     for path in store.folder.rglob("*"):
         os.utime(path, (long_ago, long_ago))
-    desk.upload(used.digest)
-    desk.tidy()
-    assert (desk.upload(unused.digest), desk.upload(used.digest), store.runs()) == (None, used, [run])
+    files.uploads.use(used.digest)
+    files.tidy()
+    assert (files.uploads.use(unused.digest), files.uploads.all(), store.runs()) == (None, [used], [run])
 
 
 def test_choices_still_work_on_a_full_disk(store, monkeypatch):
-    desk = Desk(store)
-    desk.choose("tab", {"model": "cox"})
+    workspaces = UserFiles(store).workspaces
+    workspaces.write("tab", ("model",), "cox")
     monkeypatch.setattr(os, "fsync", disk_full)
-    desk.choose("tab", {"model": "deepsurv"})
-    assert desk.choices("tab") == {"model": "deepsurv"}
+    workspaces.write("tab", ("model",), "deepsurv")
+    assert workspaces.read("tab") == {"model": "deepsurv"}
     assert json.loads((store.folder / "workspaces" / "tab.json").read_text()) == {"model": "cox"}

@@ -1,0 +1,1 @@
+"""The Data page: from a file to a confirmed cohort."""

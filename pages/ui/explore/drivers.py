@@ -1,0 +1,56 @@
+"""Which columns drive the risk, and how."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from pages.ui.downloads import download_table
+from pages.ui.explore.subject import Subject
+from pages.ui.inputs import ask
+from pages.ui.views import side_by_side
+from survcore.explain.effects import effect_figure, surface_figure
+from survcore.explain.importance import importance_figure, permutation_importance, saliency, saliency_figure
+from survcore.explain.patient import is_wide
+
+
+def _saliency(subject: Subject) -> pd.DataFrame:
+    patients = subject.patients()
+    with st.spinner("Following the gradient…"):
+        return subject.ws.computed(saliency, subject.model, patients.frame)
+
+
+def show_drivers(subject: Subject) -> None:
+    ws, model, result = subject.ws, subject.model, subject.result
+    if result and result.held_out and not is_wide(model):
+        with st.spinner("Shuffling each column…"):
+            table = ws.computed(permutation_importance, result, model.name)
+        show_figure(importance_figure(table), "importance")
+    else:
+        table = _saliency(subject)
+        show_figure(saliency_figure(table), "saliency")
+    download_table("Every column (CSV)", table, "columns.csv", "The whole ranking, not just its top.")
+
+
+def show_effects(subject: Subject) -> None:
+    ws, model, state = subject.ws, subject.model, subject.state
+    columns = model.encoder.columns
+    if subject.result and is_wide(model):
+        first, *rest = _saliency(subject)["column"].head(2)
+    else:
+        # A continuous column makes the more telling first picture.
+        telling = sorted(columns, key=lambda column: column.kind != "number" or column.high - column.low <= 1)
+        first, *rest = (column.name for column in telling)
+    menu: dict[str, Any] = {"options": [column.name for column in columns], "width": 240}
+    with st.container(horizontal=True):
+        help = "The column whose effect is drawn."
+        across = ask(st.selectbox, "Column", state.effect, first, help=help, **menu)
+        help = "The surface shows whether the two columns’ effects depend on each other."
+        second = rest[0] if rest else first
+        down = ask(st.selectbox, "Second column", state.surface, second, help=help, **menu)
+        horizon = subject.horizon_input()
+    figures = [ws.computed(effect_figure, model, across, horizon)]
+    if down != across:
+        figures.append(ws.computed(surface_figure, model, across, down, horizon))
+    side_by_side(figures, "effect")

@@ -1,0 +1,139 @@
+"""Widgets that display and edit one choice of the workspace's state."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, TypeVar, cast
+
+import streamlit as st
+
+from pages.ui.choices import Choice
+from pages.ui.screen import ShownInput, screen, sent_by
+from pages.ui.text import literal
+from survcore.errors import InputError
+from survcore.service.typed_text import Span, read_number
+
+Value = TypeVar("Value")
+Number = TypeVar("Number", int, float, float | None)
+
+
+def ask(draw: Callable[..., Any], label: str, choice: Choice[Value], default: Value, /, **options: Any) -> Value:
+    """Draw a Streamlit input for `choice`, and return the value that it shows.
+
+    For example `ask(st.radio, "Unit", state.unit, "days", options=units)`. It shows `default` until the user chooses,
+    and whenever their choice is not among the options. An `on_change` is called once the choice has been kept.
+    """
+    value = _on_offer(choice.get(default), default, options)
+    _draw(draw, label, choice, value, lambda content: content, options)
+    return value
+
+
+def ask_converted(
+    draw: Callable[..., Any],
+    label: str,
+    choice: Choice[Value],
+    default: Value,
+    write: Callable[[Value], Any],
+    read: Callable[[Any], Value],
+    /,
+    **options: Any,
+) -> Value:
+    """Like `ask`, for a widget that holds `write(value)`, such as a number's text.
+
+    If `read` refuses what was typed with an InputError, the choice stays as it was, the message appears below the
+    widget, and nothing can be downloaded or trained until it is put right.
+    """
+    value = choice.get(default)
+    content = write(value)
+    with st.container(width=options.pop("width", "stretch"), gap="xxsmall"):
+        if problem := _draw(draw, label, choice, content, read, options).problem:
+            kept = f" Still using {content}." if content and isinstance(content, str) else ""
+            st.markdown(f":red[:small[{literal(problem + kept)}]]")
+    return value
+
+
+def _draw(
+    draw: Callable[..., Any],
+    label: str,
+    choice: Choice[Value],
+    content: Any,
+    read: Callable[[Any], Value],
+    options: dict[str, Any],
+) -> ShownInput:
+    now, on_change = screen(), options.pop("on_change", None)
+    shape = [draw.__name__, list(options.get("options", ())), *map(options.get, ("min_value", "max_value", "step"))]
+    key, listed = choice.key, _listed(content)
+    shown = now.inputs.setdefault(key, ShownInput(listed, shape))
+    if (shown.content, shown.shape) != (listed, shape):
+        shown = now.inputs[key] = ShownInput(listed, shape, replaced=[shown.content])
+    # Written only when the browser may lack it, as that interrupts typing or dragging.
+    if not (shown.delivered or shown.problem) or key not in st.session_state:
+        st.session_state[key] = content
+    now.drawn.add(key)
+
+    def keep() -> None:
+        if not shown.delivered and _listed(sent_by(key)) in shown.replaced:
+            return  # No edit: the browser sent this before the new value reached it.
+        try:
+            choice.set(read(sent_by(key)))
+        except InputError as error:
+            shown.problem = str(error)
+            return
+        shown.content, shown.problem = _listed(sent_by(key)), ""
+        if on_change:
+            on_change()
+
+    draw(label, key=key, on_change=keep, **options)
+    return shown
+
+
+def _listed(content: Any) -> Any:
+    return list(content) if isinstance(content, tuple) else content
+
+
+def _on_offer(value: Value, default: Value, options: dict[str, Any]) -> Value:
+    if "options" not in options or options.get("accept_new_options") or value is None:
+        return value
+    offered = list(options["options"])
+    if isinstance(value, list):
+        return cast(Value, [each for each in value if each in offered])
+    return value if value in offered else default
+
+
+def ask_number(
+    label: str,
+    choice: Choice[Number],
+    default: Number,
+    *,
+    limits: Span = (-math.inf, math.inf),
+    likely: Span | None = None,
+    whole: bool = False,
+    optional: bool = False,
+    **options: Any,
+) -> Number:
+    """A box that reads 7,5 and 1,000. `likely` settles what could be either; an `optional` box may be left empty."""
+
+    def read(text: str) -> Any:
+        if not text.strip():
+            return None if optional else default
+        number = read_number(text, likely or limits)
+        if whole and not number.is_integer():
+            raise InputError("This takes a whole number.")
+        if not limits[0] <= number <= limits[1]:
+            most = f" and at most {number_text(limits[1])}" if math.isfinite(limits[1]) else ""
+            raise InputError(f"This must be at least {number_text(limits[0])}{most}.")
+        return int(number) if whole else number
+
+    return ask_converted(st.text_input, label, choice, default, number_text, read, autocomplete="off", **options)
+
+
+def number_text(number: float | None) -> str:
+    """As a box shows it."""
+    return "" if number is None else f"{number:.12g}"
+
+
+def slider_scale(low: float, high: float, *values: float) -> dict[str, Any]:
+    """Options for a slider of decimals, made long and fine enough to stand at exactly these values."""
+    decimals = max(2, *(-cast(int, Decimal(repr(float(value))).as_tuple().exponent) for value in values))
+    ends = {"min_value": float(min(low, *values)), "max_value": float(max(high, *values))}
+    return ends | {"step": 10.0**-decimals, "format": f"%.{decimals}f"}

@@ -1,0 +1,1 @@
+"""The Predict page, and the table of new patients that other pages share."""

@@ -1,0 +1,153 @@
+"""A validation on the page: the verdict, the downloads, and a tab for each question that a reviewer asks."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from pages.ui.charts import show_figure
+from pages.ui.downloads import download, download_table
+from pages.ui.inputs import ask
+from pages.ui.results.state import FindingsState
+from pages.ui.tables import show_table
+from pages.ui.text import literal
+from pages.ui.views import show_open_tab
+from pages.ui.workspace import Workspace
+from survcore.evaluation.assessment import MEASURES
+from survcore.evaluation.figures.groups import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
+from survcore.evaluation.hazard_ratios import as_text, omissions
+from survcore.figure import Figure
+from survcore.report.findings import OPTIMISM_CAVEAT, Findings, figure_or_reason
+from survcore.stats.estimate import Estimate
+
+_MOST_OPTIONS = 2000
+
+
+def show_report_downloads(findings: Findings) -> None:
+    # These import matplotlib, which is slow, so that waits for a click.
+    def report() -> bytes:
+        from survcore.report.document import report_html
+
+        return report_html(findings)
+
+    def everything() -> bytes:
+        from survcore.report.outputs import bundle
+
+        return bundle(findings)
+
+    download("Report", report, "report.html", "One file that opens offline and prints. It names no patient.")
+    help = "The report, every figure, the model, the plan, and each patient’s held-out prediction with their ID."
+    download("Everything (ZIP)", everything, "results.zip", help)
+
+
+class FindingsView:
+    """`findings` must come from `ws.computed`, so that their figures are remembered too."""
+
+    def __init__(self, ws: Workspace, state: FindingsState, findings: Findings) -> None:
+        self._ws, self._state, self._findings = ws, state, findings
+
+    def verdict(self) -> None:
+        review = self._findings.review
+        with st.container(border=True, key="verdict"):
+            points = "".join(f"\n- {literal(sentence)}" for sentence in self._findings.verdict.sentences)
+            st.markdown(f"**{literal(self._findings.title)}**\n{points}")
+            with st.container(horizontal=True, gap="medium"):
+                for name, found in review.measures.items():
+                    _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")
+                if review.gain:
+                    help = "Paired by patient. The model beats Cox only if the whole interval is above zero."
+                    _metric("Difference", review.gain, help, "+.3f")
+                if optimism := self._findings.optimism.get(review.name):
+                    _metric("Optimism-corrected C", Estimate(optimism.corrected), OPTIMISM_CAVEAT, ".3f")
+        for caution in self._findings.cautions:
+            st.caption(literal(caution))
+
+    def tabs(self, extra: dict[str, Callable[[], None]]) -> None:
+        judged = bool(self._findings.review.held_out)
+        views: dict[str, Callable[[], None]] = {"Risk groups": partial(self._figures, "Risk groups")} if judged else {}
+        views |= extra
+        if judged:
+            views["Measures"] = self._measures
+            views["Calibration"] = partial(self._figures, "Calibration", "Decision curve")
+            views["Over time"] = partial(
+                self._figures, "AUC over time", "Brier score over time", "Proportional hazards"
+            )
+            views["Subgroups"] = self._subgroups
+        if self._findings.cox:
+            views["Hazard ratios"] = self._hazard_ratios
+        show_open_tab(views, f"{self._state.key}/tab")
+
+    def _figures(self, *names: str) -> None:
+        grid = st.grid(min(2, len(names)), min_column_width=420, gap=("small", "large"))
+        for name in names:
+            with grid.container():
+                self._figure(name, self._ws.computed(_named_figure, self._findings, name))
+
+    def _figure(self, name: str, figure: Figure | str) -> None:
+        if isinstance(figure, Figure):
+            show_figure(figure, name)
+        else:
+            st.info(literal(figure), icon=":material/info:")
+
+    def _measures(self) -> None:
+        table = self._findings.table()
+        show_table(table, as_text=True)
+        for note in self._findings.notes():
+            st.caption(literal(note))
+        download_table("Measures (CSV)", table, "measures.csv", "This table, for a spreadsheet.")
+
+    def _subgroups(self) -> None:
+        review = self._findings.review
+        usual = usual_subgroups(review)
+        offered = [
+            *usual,
+            *review.cohort.others.columns[:_MOST_OPTIONS],
+            *review.cohort.predictors.columns[:_MOST_OPTIONS],
+        ]
+        with st.container(horizontal=True):
+            columns = ask(
+                st.multiselect,
+                "Split the patients by",
+                self._state.subgroups,
+                usual,
+                options=list(dict.fromkeys(offered)),
+                max_selections=6,
+                select_all=False,
+                help="Numbers are cut into thirds.",
+            )
+            name = ask(
+                st.selectbox,
+                "Compare",
+                self._state.subgroup_measure,
+                "harrell_c",
+                options=list(SUBGROUP_MEASURES),
+                format_func=lambda each: MEASURES[each].label,
+                width=220,
+                help="How well each subgroup is ranked, or whether its risks are right on average.",
+            )
+        if columns:
+            make = partial(subgroup_figure, review, columns, name)
+            self._figure("Subgroups", self._ws.computed(figure_or_reason, "Subgroups", make))
+        if "Splits" in self._findings.figure_makers():
+            self._figures("Splits")
+
+    def _hazard_ratios(self) -> None:
+        ratios = self._findings.hazard_ratios
+        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
+        with grid.container():
+            self._figure("Hazard ratios", self._ws.computed(_named_figure, self._findings, "Hazard ratios"))
+        with grid.container():
+            show_table(as_text(ratios))
+            for note in omissions(self._findings.review.cohort):
+                st.caption(note)
+            download_table("Hazard ratios (CSV)", ratios, "hazard-ratios.csv", "This table, unrounded.")
+
+
+def _named_figure(findings: Findings, name: str) -> Figure | str:
+    return figure_or_reason(name, findings.figure_makers()[name])
+
+
+def _metric(label: str, found: Estimate, help: str, style: str) -> None:
+    if found.estimate is not None:
+        below = "Not held out" if found.low is None else f"95% interval {found.low:{style}} to {found.high:{style}}"
+        st.metric(label, f"{found.estimate:{style}}", width="content", delta_description=below, help=help)

@@ -1,0 +1,1 @@
+"""The Train page: a plan's inputs, and a run as it goes."""

@@ -1,0 +1,112 @@
+"""A run as it goes: its place in the queue, its progress, and the charts that move."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from pages.ui.charts import show_downloads
+from pages.ui.text import literal
+from pages.ui.workspace import Workspace
+from survcore.figure import Figure, style
+from survcore.progress import Cell, Epoch, Event, Step, Trial
+from survcore.runs.history import history_figures, history_of, trials_figure, trials_of
+from survcore.service.store import Run
+
+# Seconds between looks at a run, by its state.
+PACE = {"running": 0.4, "queued": 2.5}
+MOST_POINTS = 300
+# Of the time that a tuned model takes, before its last fit.
+SEARCH_SHARE = 0.9
+
+
+def _progress(events: list[Event]) -> tuple[float, str]:
+    """The share done, and words for it. Within a step, the latest epoch or trial counts as part of one."""
+    step = next((event for event in reversed(events) if isinstance(event, Step)), Step("Starting", 0, 1))
+    part, words = 0.0, f"{step.label}: {step.done} of {step.total} parts done" if step.done else f"{step.label}…"
+    tried = len(trials_of(events))
+    match events[-1] if events else None:
+        case Epoch(epoch, total):
+            before = SEARCH_SHARE if tried else 0
+            part, words = before + (1 - before) * epoch / total, f"{step.label}: epoch {epoch}"
+        case Trial(total=total):
+            part = SEARCH_SHARE * tried / total
+            words = f"Searching: trial {tried} of {total}" if tried < total else "Searching: the best trials train on"
+        case Cell():
+            words = f"{sum(isinstance(event, Cell) for event in events)} settings compared"
+    return min(1.0, (step.done + part) / max(step.total, 1)), words
+
+
+def show_status(ws: Workspace, run: Run, events: list[Event] | None = None) -> None:
+    """Where an unfinished run stands, with the button that cancels or resumes it."""
+    status = ws.status(run)
+    if status.state == "finished":
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if status.state == "queued":
+            place = f"with {status.ahead} ahead of it in the queue" if status.ahead else "and is next in the queue"
+            st.progress(0.0, f"This run is waiting for a free core, {place}.")
+        elif status.state == "running":
+            st.progress(*_progress(run.events() if events is None else events))
+        elif status.state == "failed":
+            st.error(f"This run failed. {literal(status.reason)}", icon=":material/error:")
+        else:
+            st.info("This run was cancelled.", icon=":material/stop_circle:")
+        if status.active:
+            if st.button("Cancel", key=f"cancel-{run.id}", icon=":material/stop:"):
+                ws.cancel(run)
+                st.rerun()
+        elif run.exists():
+            hint = "Start again with the same settings, keeping the trials, folds and resamples that were finished."
+            if st.button("Resume", key=f"resume-{run.id}", icon=":material/resume:", help=hint):
+                ws.resume(run)
+                st.rerun()
+
+
+def _spec(figure: Figure) -> dict[str, Any]:
+    """It holds none of the numbers: a chart is redrawn in place only while its specification stays the same."""
+    layers = [*figure.curves, *figure.points]
+    colours = {"domain": [layer.name for layer in layers], "range": [style(layer.colour, 0)[0] for layer in layers]}
+    return {
+        "mark": {"type": "line" if figure.curves else "circle", "size": 2.5 if figure.curves else 70, "tooltip": True},
+        "encoding": {
+            "x": {"field": "x", "type": "quantitative", "title": figure.x.label, "axis": {"tickMinStep": 1}},
+            "y": {"field": "y", "type": "quantitative", "title": figure.y.label, "scale": {"zero": False}},
+            "color": {"field": "series", "type": "nominal", "scale": colours, "title": None},
+        },
+        "title": {"text": figure.title, "fontSize": 15, "offset": -14},
+        "config": {
+            "legend": {"orient": "top", "offset": 2, "padding": 0, "layout": {"anchor": "end"}},
+            "axis": {"titlePadding": 6, "labelPadding": 4, "tickCount": 5},
+        },
+        "padding": {"top": 2, "bottom": 2},
+        "usermeta": {"embedOptions": {"actions": False}},
+    }
+
+
+def _moving_chart(figure: Figure) -> None:
+    """In Vega-Lite, as Plotly flickers at each update."""
+    layers = [layer.thinned(MOST_POINTS) for layer in (*figure.curves, *figure.points)]
+    marks = {
+        "series": pa.array([layer.name for layer in layers for _ in layer.x], pa.string()),
+        "x": np.concatenate([layer.x for layer in layers]),
+        "y": np.concatenate([layer.y for layer in layers]),
+    }
+    st.vega_lite_chart(pa.table(marks), _spec(figure), height=250, alt=figure.title)
+    st.caption(f"{figure.help} {figure.note}" if len(marks["x"]) else "This fills in as the network learns.")
+
+
+def show_charts(events: list[Event], downloads: bool, expecting: bool) -> None:
+    """While `expecting` a first point there are empty axes, so that the browser loads its chart library meanwhile."""
+    trials = trials_of(events)
+    figures = ([trials_figure(trials)] if trials else []) + history_figures(history_of(events))
+    if expecting and not figures:
+        figures = history_figures({"loss": [], "validation_loss": [], "validation_c": []})
+    grid = st.grid(2, min_column_width=340, gap="medium")
+    for figure in figures:
+        key = f"live-{figure.title.lower().replace(' ', '-')}"
+        with grid.container(key=key, gap="xsmall"):
+            _moving_chart(figure)
+            if downloads:
+                show_downloads(figure, key)

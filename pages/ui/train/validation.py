@@ -1,0 +1,80 @@
+"""The inputs that choose which patients judge a model."""
+
+import streamlit as st
+
+from pages.ui.data.cohort import ChosenCohort
+from pages.ui.inputs import ask, ask_number, slider_scale
+from pages.ui.train.state import ValidationState
+from survcore.errors import InputError
+from survcore.evaluation.schemes import LARGE_COHORT, Validation, column_values
+
+DEFAULTS = Validation()
+# By scheme: its name, and what it does.
+SCHEMES = {
+    "auto": ("Automatic", f"Cross-validation, or one held-out set for over {LARGE_COHORT:,} patients."),
+    "cv": ("Cross-validation", "Each part of the cohort is held out in turn."),
+    "holdout": ("One held-out set", "A random share is held out once. Quicker, and less precise."),
+    "column": ("Split by a column", "Whole hospitals or years are held out: a harder test."),
+    "bootstrap": ("Bootstrap", "Each resample is judged on those it left out. Slow."),
+    "none": ("None", "Nobody is held out, so there will be no measure of accuracy."),
+}
+
+
+def chosen_validation(state: ValidationState, chosen: ChosenCohort) -> Validation:
+    """What the inputs stand at, whether or not they are on the screen."""
+    scheme, split = state.scheme.get(DEFAULTS.scheme), state.split[chosen.source]
+    fields: dict[str, object] = {"scheme": scheme}
+    if scheme == "cv":
+        fields["folds"] = state.folds.get(DEFAULTS.folds)
+    elif scheme == "holdout":
+        fields["test_fraction"] = state.test_fraction.get(DEFAULTS.test_fraction)
+    elif scheme == "bootstrap":
+        fields["resamples"] = state.resamples.get(DEFAULTS.resamples)
+        fields["repeat_search"] = state.repeat_search.get(DEFAULTS.repeat_search)
+    elif scheme == "column":
+        if (column := split.column.get(None)) is None or column not in chosen.cohort.columns:
+            raise InputError("Choose the column to split by, under Advanced settings.")
+        values = column_values(chosen.cohort, column)
+        fields |= {
+            "column": column,
+            "test_values": [each for each in split.test_values[column].get([]) if each in values],
+        }
+    return Validation.model_validate(fields)
+
+
+def use_validation(state: ValidationState, validation: Validation, source: str) -> None:
+    """Set the inputs to this validation of the cohort from `source`."""
+    state.clear()
+    state.scheme.set(validation.scheme)
+    state.folds.set(validation.folds)
+    state.test_fraction.set(validation.test_fraction)
+    state.resamples.set(validation.resamples)
+    state.repeat_search.set(validation.repeat_search)
+    if validation.column:
+        state.split[source].column.set(validation.column)
+        state.split[source].test_values[validation.column].set(list(validation.test_values))
+
+
+def show_validation(state: ValidationState, chosen: ChosenCohort) -> None:
+    help = " ".join(f"**{name}.** {meaning}\n\n" for name, meaning in SCHEMES.values())
+    menu = {"options": list(SCHEMES), "format_func": lambda scheme: SCHEMES[scheme][0]}
+    scheme = ask(st.selectbox, "Validation", state.scheme, DEFAULTS.scheme, help=help, **menu)
+    if scheme == "cv":
+        help = "How many parts the cohort is cut into."
+        ask_number("Folds", state.folds, DEFAULTS.folds, limits=(2, 100), whole=True, help=help)
+    elif scheme == "holdout":
+        scale = slider_scale(0.05, 0.5, state.test_fraction.get(DEFAULTS.test_fraction)) | {"format": "percent"}
+        help = "The share of patients that judges the model."
+        ask(st.slider, "Share held out", state.test_fraction, DEFAULTS.test_fraction, help=help, **scale)
+    elif scheme == "bootstrap":
+        help = "More give a steadier figure, and take longer."
+        ask_number("Resamples", state.resamples, DEFAULTS.resamples, limits=(2, 2000), whole=True, help=help)
+        help = "When tuning, search again in each resample, as the 4Dsurvival paper did. Very slow."
+        ask(st.toggle, "Repeat the search", state.repeat_search, DEFAULTS.repeat_search, help=help)
+    elif scheme == "column":
+        split, help = state.split[chosen.source], "A column such as the hospital or the year of diagnosis."
+        columns = list(chosen.cohort.columns)
+        if column := ask(st.selectbox, "Column", split.column, None, help=help, options=columns, index=None):
+            help = "The values to hold out together. With none chosen, each is held out in turn."
+            menu = {"options": list(column_values(chosen.cohort, column)), "placeholder": "each in turn"}
+            ask(st.multiselect, "Held out", split.test_values[column], [], help=help, **menu)

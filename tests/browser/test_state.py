@@ -1,0 +1,76 @@
+"""What is shown, kept and downloaded stays the same, however the user goes about it."""
+
+import pytest
+from playwright.sync_api import expect
+
+import survcore
+from survcore.data.examples import EXAMPLES
+from survcore.explain.patient import outlook, typical_patient
+from survcore.parallel import using
+from survcore.service.store import Store
+from tests.browser.driver import button, choose, idle, pick, show_run
+from tests.pages.dashboard import keep_result
+
+
+@pytest.fixture(scope="module")
+def result():
+    example = EXAMPLES["gbsg2"]
+    with using(workers=1):
+        plan = survcore.Plan(cohort=example.spec, settings={"n_epochs": 10}, validation={"scheme": "holdout"})
+        return survcore.run(example.load(), plan)
+
+
+@pytest.fixture
+def run(server, result):
+    return keep_result(Store(server.home / "users" / "local"), result)
+
+
+def box(page, column):
+    return page.locator(f'[class*="-typed-numbers-{column} "] input')
+
+
+def test_a_download_holds_what_was_typed_without_enter(page, server, run, result):
+    show_run(page, server, run, "patient")
+    for nodes in (30, 1, 12):
+        box(page, "pnodes").fill(str(nodes))
+        with page.expect_download() as started:
+            button(page, "Summary to print").click()
+        words = outlook(result.model, typical_patient(result.model, {"pnodes": nodes})).words
+        assert words in started.value.path().read_text("utf-8")
+        expect(page.get_by_text(words)).to_be_visible()
+    assert started.value.suggested_filename == f"run-{run.record().number}-a-run_patient.html"
+
+
+def test_a_typed_patient_outlives_every_switch_and_is_read_as_people_write(page, server, run, result):
+    show_run(page, server, run, "patient")
+    horizon = page.get_by_role("combobox", name="Risk by")
+
+    def shows(model):
+        words = outlook(model, typical_patient(model, {"pnodes": 7.5}), 1461).words
+        expect(page.get_by_text(words)).to_be_visible()
+        expect(box(page, "pnodes")).to_have_value("7.5")
+        expect(box(page, "age")).to_have_value("53")
+        expect(horizon).to_have_value("1,461 days (4 years)")
+
+    box(page, "pnodes").fill("7,5")
+    box(page, "pnodes").press("Enter")
+    idle(page)
+    for typed, shown in {"36": "36 days", "1,000": "1,000 days (2.7 years)", "4 years": "1,461 days (4 years)"}.items():
+        horizon.fill(typed)
+        horizon.press("Enter")
+        expect(horizon).to_have_value(shown)
+        idle(page)
+    pick(page, "Model", "A model file")
+    pick(page, "Model", "The model just trained")
+    shows(result.model)
+    choose(page, "Where the values come from", "Pick from another table")
+    choose(page, "Where the values come from", "Type the values")
+    pick(page, "Model", "The Cox model beside it")
+    shows(result.models["cox"])
+
+    box(page, "age").fill("sixty")
+    button(page, "Summary to print").click()
+    expect(page.get_by_text("“sixty” is not a number. Still using 53.")).to_be_visible()
+    expect(page.get_by_text("Nothing was saved")).to_be_visible()
+    page.reload()
+    shows(result.models["cox"])
