@@ -37,7 +37,7 @@ def fingerprints(store):
 
 
 def numbers(result):
-    held_out = [fold.log_risk for each in result.held_out.values() for fold in each.folds]
+    held_out = [fold.score for each in result.held_out.values() for fold in each.folds]
     return np.concatenate([result.model.predict(result.cohort.predictors), *held_out])
 
 

@@ -76,7 +76,7 @@ def _plan(args: Namespace) -> "Plan":
         **choices,
         cohort=spec_from(args, base.cohort),
         settings=(base.settings if same_preset else {}) | dict(map(_setting, args.set)),
-        validation=dict(base.validation) | _given(args, *type(base.validation).model_fields),
+        validation=base.validation.overruled(**_given(args, *type(base.validation).model_fields)),
     )
 
 

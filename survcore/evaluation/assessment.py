@@ -14,14 +14,14 @@ from survcore.evaluation.censoring import Censoring
 from survcore.evaluation.discrimination import auc, harrell_c, uno_c
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.influence import or_reason
-from survcore.stats.breslow import Baseline
 from survcore.stats.estimate import Estimate
 from survcore.stats.outcome import Outcome
+from survcore.stats.prediction import CurvePrediction
 
 
 @dataclass(frozen=True)
 class Measure:
-    """`absolute` measures judge risks, and so need a fold's baseline hazard; the others judge only the ranking."""
+    """`absolute` measures judge risks, and so need a model that reaches the horizon; the others only rank."""
 
     label: str
     help: str
@@ -132,11 +132,8 @@ def assess(time: ArrayLike, event: ArrayLike, predicted_risk: ArrayLike, horizon
             "Predicted risks must be probabilities from 0 to 1, with none missing. "
             "Give 1 − survival at the horizon, not a log-risk."
         )
-    with np.errstate(divide="ignore"):
-        log_hazard = np.log(-np.log1p(-risk))
-    rows = np.arange(len(outcome))
-    unit_hazard = Baseline(np.zeros(1), np.zeros(1), np.inf)
-    held_out = HeldOut(outcome, [Fold(rows, log_hazard, unit_hazard, "all")], rows)
+    rows, given = np.arange(len(outcome)), CurvePrediction(np.zeros(1), risk[None, :, None], risk, np.inf)
+    held_out = HeldOut(outcome, [Fold(rows, given, "all")], rows)
     return measure(held_out, checked_horizon(horizon), (name for name in MEASURES if name != "integrated_brier"))
 
 

@@ -84,7 +84,7 @@ def predicting(held_out: HeldOut, horizon: float) -> HeldOut:
     """The folds that have risks at the horizon."""
     reaching = held_out.reaching(horizon)
     if not reaching.folds:
-        longest = max(fold.baseline.last_time for fold in held_out.folds)
+        longest = max(fold.prediction.last_time for fold in held_out.folds)
         raise NotEstimable(f"the model's training patients were not followed that long (the longest: {longest:,g})")
     return reaching
 

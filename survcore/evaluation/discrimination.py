@@ -37,7 +37,7 @@ def auc(censoring: Censoring, time: float) -> Statistic:
 
 
 def _concordance(held_out: HeldOut, outcome: Outcome, weights: Floats | None = None) -> Statistic:
-    pairs = count_pairs(outcome, held_out.log_risk, held_out.fold, weights)
+    pairs = count_pairs(outcome, held_out.score, held_out.fold, weights)
     if not pairs.comparable:
         raise NotEstimable(pairs.interval().reason)
     return Statistic(held_out, pairs.c, pairs.influence)

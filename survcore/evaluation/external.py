@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
 from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
@@ -15,11 +14,10 @@ from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
 from survcore.messages import quoted_list
 from survcore.models.fitted import FittedModel
-from survcore.models.registry import MODELS
-from survcore.stats.breslow import Baseline, fit_baseline, suitable_ties
-from survcore.stats.kaplan_meier import kaplan_meier
+from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.outcome import Outcome
-from survcore.stats.regression import fit_cox
+from survcore.stats.prediction import Prediction
+from survcore.stats.recalibration import Recalibration
 
 # The closest two units, weeks and months, differ by a factor of 4.3.
 _SUSPECT_RATIO = 3.5
@@ -59,7 +57,9 @@ def describe_outcome(model: FittedModel, cohort: Cohort) -> list[str]:
 
 def time_scale_doubt(model: FittedModel, cohort: Cohort) -> str:
     """Why a converted cohort's times look as if they were in another unit; "" if they don't."""
-    here, there = (float(np.median(curve.times)) for curve in (kaplan_meier(cohort.outcome), model.cohort_curve))
+    here, there = (
+        float(np.median(curve.times)) for curve in (observed_risks(cohort.outcome.since_entry()), model.cohort_curve)
+    )
     if here <= there * _SUSPECT_RATIO and there <= here * _SUSPECT_RATIO:
         return ""
     typical = [time_in_words(float(f"{time:.3g}"), model.spec.time_unit) for time in (here, there)]
@@ -77,15 +77,17 @@ def external_horizon(model: FittedModel, cohort: Cohort) -> float:
 
 def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = None) -> Review:
     """`cohort` must be `in_model_unit`."""
-    fold = Fold(np.arange(len(cohort)), model.predict(cohort.predictors), model.baseline, "external")
-    curve, own = kaplan_meier(cohort.outcome), model.cohort_curve
+    fold = Fold(np.arange(len(cohort)), _prediction(model, cohort).since_entry(), "external")
+    curve, own = observed_risks(cohort.outcome.since_entry()), model.cohort_curve
     return Review(
         cohort,
-        {model.name: MODELS[model.name].title},
-        {model.name: HeldOut(cohort.outcome, [fold], cohort.groups)},
+        {model.name: model.title},
+        {model.name: HeldOut(cohort.outcome.since_entry(), [fold], cohort.groups)},
         external_horizon(model, cohort) if horizon is None else horizon,
         model.spec.caveat or cohort.spec.caveat,
-        seen=np.array_equal(curve.survival, own.survival) and np.allclose(curve.times, own.times),
+        seen=curve.incidence.shape == own.incidence.shape
+        and np.allclose(curve.incidence, own.incidence)
+        and np.allclose(curve.times, own.times),
     )
 
 
@@ -94,29 +96,28 @@ def recalibrate(model: FittedModel, review: Review, slope: bool = True) -> tuple
 
     Its review is cross-validated, as a model is always calibrated on the patients it was recalibrated on.
     """
-    cohort, log_risk = review.cohort, review.main.log_risk
+    cohort, prediction = review.cohort, _prediction(model, review.cohort)
     if cohort.outcome.events < 2 * FEWEST_EVENTS:
         raise InputError(f"Recalibration needs {2 * FEWEST_EVENTS} events, and this table has {cohort.outcome.events}.")
-    factor, baseline = _refit(cohort.outcome, log_risk, slope)
-    if factor <= 0:
+    recalibration = Recalibration.fit(prediction, cohort.outcome, slope)
+    if not recalibration.slopes[0]:
         raise InputError(
             "The model does not rank these patients better than chance, so its slope can't be refitted. "
             "Check which value is the event, or train a new model on this table."
         )
     folds = []
     for split in make_splits(cohort, Validation(scheme="cv"), model.seed):
-        own_factor, own_baseline = _refit(cohort.outcome[split.train], log_risk[split.train], slope)
-        folds.append(Fold(split.test, max(own_factor, 0) * log_risk[split.test], own_baseline, split.label))
-    held_out = {"recalibrated": HeldOut(cohort.outcome, folds, cohort.groups)}
+        own = Recalibration.fit(prediction[split.train], cohort.outcome[split.train], slope)
+        adjusted = own.apply(prediction[split.test], cohort.outcome[split.test].entry)
+        folds.append(Fold(split.test, adjusted.since_entry(), split.label))
+    held_out = {"recalibrated": HeldOut(cohort.outcome.since_entry(), folds, cohort.groups)}
     after = replace(review, titles={"recalibrated": "Recalibrated"}, held_out=held_out)
-    updated = model.recalibrated(factor, baseline, cohort.outcome)
+    updated = model.recalibrated(recalibration, cohort.outcome)
     if cohort.spec.caveat:
         competing = {"competing": cohort.spec.competing, "competing_name": cohort.spec.competing_name}
         updated = replace(updated, spec=model.spec.but(**competing))
     return updated, after
 
 
-def _refit(outcome: Outcome, log_risk: Floats, slope: bool) -> tuple[float, Baseline]:
-    ties = suitable_ties(outcome)
-    factor = float(fit_cox(log_risk, outcome, ties=ties).coef[0]) if slope else 1.0
-    return factor, fit_baseline(outcome, factor * log_risk, ties)
+def _prediction(model: FittedModel, cohort: Cohort) -> Prediction:
+    return model.predict_encoded(model.encode(cohort.predictors), cohort.outcome.entry)

@@ -7,10 +7,9 @@ import pandas as pd
 
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Column
-from survcore.errors import InputError
 from survcore.evaluation.influence import design_effect
 from survcore.figure import Axis, Figure, Points, Reference, brief
-from survcore.models.abilities import Linear
+from survcore.models.abilities import HazardRatios
 from survcore.models.fitted import FittedModel
 from survcore.stats.estimate import Z95, Estimate
 
@@ -36,15 +35,14 @@ class _Contrast:
 
 def hazard_ratios(model: FittedModel, cohort: Cohort) -> pd.DataFrame:
     """Predictor, comparison, hazard ratio and its 95% interval. Wide data gives its strongest columns, without one."""
-    if not isinstance(model.estimator, Linear):
-        raise InputError("A network has no single hazard ratio for a predictor. Use the Cox model fitted beside it.")
+    cox = model.ability(HazardRatios, "single hazard ratio for a predictor. Use the Cox model fitted beside it")
     contrasts = [one for column in _strongest(model) for one in _contrasts(column, cohort.predictors[column.name])]
     typical = model.encoder.reference()
     pairs = typical.iloc[np.zeros(2 * len(contrasts), dtype=int)].reset_index(drop=True)
     for place, one in enumerate(contrasts):
         pairs.loc[[2 * place, 2 * place + 1], one.column] = [one.value, one.reference]
     encoded = model.encoder.transform(pairs)
-    log_ratio, se = model.estimator.contrast(encoded[::2], encoded[1::2])
+    log_ratio, se = cox.contrast(encoded[::2], encoded[1::2])
     margin = Z95 * se * np.sqrt(design_effect(cohort.groups))
     ratio, low, high = np.exp(np.clip([log_ratio, log_ratio - margin, log_ratio + margin], -30, 30))
     names = {"Predictor": [one.column for one in contrasts], "Comparison": list(map(str, contrasts))}

@@ -8,23 +8,31 @@ from typing import Self
 import numpy as np
 
 from survcore.arrays import Bools, Floats, Ints
-from survcore.stats.breslow import Baseline
 from survcore.stats.outcome import Outcome
+from survcore.stats.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One model's log-risks for the cohort's `rows` that it never saw, and the baseline from its training rows."""
+    """One model's prediction, since entry, for the cohort's `rows` that it never saw."""
 
     rows: Ints
-    log_risk: Floats
-    baseline: Baseline
+    prediction: Prediction
     label: str
+
+    @cached_property
+    def score(self) -> Floats:
+        """What the rows are ranked by."""
+        return self.prediction.score()
+
+    def among(self, kept: Bools) -> Self:
+        """Only some of its rows."""
+        return replace(self, rows=self.rows[kept], prediction=self.prediction[kept])
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """The folds of one validation. `outcome` and `groups` cover the whole cohort; `resampled` folds overlap.
+    """One validation's folds. `outcome` (since entry) and `groups` cover the cohort; `resampled` folds overlap.
 
     The properties run over the predictions, fold after fold, so a patient can appear more than once.
     """
@@ -39,9 +47,9 @@ class HeldOut:
         return np.concatenate([fold.rows for fold in self.folds])
 
     @cached_property
-    def log_risk(self) -> Floats:
+    def score(self) -> Floats:
         """Comparable only within a fold, as each fold's model has a scale of its own."""
-        return np.concatenate([fold.log_risk for fold in self.folds], dtype=np.float64)
+        return np.concatenate([fold.score for fold in self.folds], dtype=np.float64)
 
     @cached_property
     def fold(self) -> Ints:
@@ -62,16 +70,16 @@ class HeldOut:
 
     @cached_property
     def level(self) -> Ints:
-        """Ranks by fold and then by log-risk, without gaps; tied predictions share one."""
-        rank = np.unique(self.log_risk, return_inverse=True)[1]
+        """Ranks by fold and then by score, without gaps; tied predictions share one."""
+        rank = np.unique(self.score, return_inverse=True)[1]
         return np.unique(self.fold * len(rank) + rank, return_inverse=True)[1]
 
     def hazard(self, time: float) -> Floats:
-        """The cumulative hazard by each fold's own baseline; NaN where its training follow-up ended earlier."""
+        """The cumulative hazard by each fold's own model; NaN where its training follow-up ended earlier."""
         return np.concatenate(
             [
-                fold.baseline.cumulative_hazard(fold.log_risk, [time])[:, 0]
-                if time <= fold.baseline.last_time
+                fold.prediction.cumulative_hazard([time])[:, 0]
+                if time <= fold.prediction.last_time
                 else np.full(len(fold.rows), np.nan)
                 for fold in self.folds
             ]
@@ -86,13 +94,13 @@ class HeldOut:
 
     def reaching(self, time: float) -> Self:
         """Only the folds whose models can predict as far as `time`."""
-        folds = [fold for fold in self.folds if time <= fold.baseline.last_time]
+        folds = [fold for fold in self.folds if time <= fold.prediction.last_time]
         return self if len(folds) == len(self.folds) else replace(self, folds=folds)
 
     def among(self, chosen: Bools) -> Self:
         """Only the predictions for the chosen rows of the cohort."""
         kept = [(fold, chosen[fold.rows]) for fold in self.folds]
-        folds = [replace(fold, rows=fold.rows[keep], log_risk=fold.log_risk[keep]) for fold, keep in kept if keep.any()]
+        folds = [fold.among(keep) for fold, keep in kept if keep.any()]
         return replace(self, folds=folds)
 
 

@@ -29,13 +29,13 @@ class Proportionality:
 
 def proportionality(held_out: HeldOut) -> Proportionality:
     """Grambsch and Therneau's score test on Schoenfeld residuals, with Kaplan-Meier time and a stratum a fold."""
-    outcome, score = held_out.observed, held_out.log_risk
+    outcome, score = held_out.observed, held_out.score
     fit = fit_cox(score, outcome, strata=held_out.fold)
     time = outcome.time[outcome.event]
     if len(np.unique(time)) < 2 * _PERIODS or not np.isfinite(fit.covariance).all():
         raise NotEstimable("too few event times, or too few different risks, to follow the score over time")
     slope = float(fit.coef[0])
-    parts = [_schoenfeld(held_out.outcome[fold.rows], fold.log_risk.astype(float), slope) for fold in held_out.folds]
+    parts = [_schoenfeld(held_out.outcome[fold.rows], fold.score.astype(float), slope) for fold in held_out.folds]
     residual, variance = np.concatenate(parts, axis=1)
     copies = design_effect(held_out.group)
 

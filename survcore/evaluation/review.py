@@ -70,7 +70,7 @@ class Review:
             f"Of {len(judged):,} held-out patients, {events:,} had the event by {self.when} and {followed:,} were "
             "still followed then. Brackets hold 95% intervals."
         ]
-        short = [fold.label for fold in self.main.folds if fold.baseline.last_time < self.horizon]
+        short = [fold.label for fold in self.main.folds if fold.prediction.last_time < self.horizon]
         if 0 < len(short) < len(self.main.folds):
             notes.append(
                 f"In {len(short)} of {len(self.main.folds)} splits ({', '.join(short[:5])}) the training patients were "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from survcore.data.cohort import Cohort
 
 Scheme = Literal["auto", "cv", "holdout", "column", "bootstrap", "none"]
+
+SCHEME_FIELDS = {
+    "cv": ("folds",),
+    "holdout": ("test_fraction",),
+    "column": ("column", "test_values"),
+    "bootstrap": ("resamples", "repeat_search"),
+}
 
 LARGE_COHORT = 20_000
 MOST_COLUMN_VALUES = 30
@@ -40,8 +47,25 @@ class Validation(BaseModel):
     resamples: int = Field(default=100, ge=2, le=2000)
     repeat_search: bool = False
 
+    def overruled(self, **asked: Any) -> Self:
+        """With these fields changed. A field of another scheme brings that scheme with it, so that none is ignored."""
+        implied = {field: scheme for scheme, fields in SCHEME_FIELDS.items() for field in fields if field in asked}
+        scheme = asked.get("scheme", "auto")
+        if scheme == "auto" and implied:
+            scheme = next(iter(implied.values()))
+        elif "scheme" not in asked:
+            scheme = self.scheme
+        if stray := [field for field, own in implied.items() if own != scheme]:
+            raise InputError(f"The validation scheme {scheme!r} has no use for this choice.", fields=(stray[0],))
+        kept = {field: getattr(self, field) for field in SCHEME_FIELDS.get(scheme, ())}
+        if "column" in asked:
+            kept.pop("test_values")
+        return type(self).model_validate(kept | asked | {"scheme": scheme})
+
     def resolved(self, cohort: Cohort) -> Self:
         """With "auto" replaced: a split by the column if one is named, else by the size of the cohort."""
+        if self.scheme not in ("auto", "column") and (self.column or self.test_values):
+            raise InputError(f"A split by column can't be combined with the scheme {self.scheme!r}. Choose one.")
         if self.scheme != "auto":
             return self
         large = len(cohort) > LARGE_COHORT and cohort.outcome.events >= _EVENTS_FOR_HOLDOUT

@@ -8,6 +8,7 @@ import pandas as pd
 from survcore.arrays import Bools, Floats, Ints
 from survcore.explain.patient import is_wide, one_row, value_labels
 from survcore.figure import Axis, Bars, Figure, Reference
+from survcore.models.abilities import Differentiable
 from survcore.models.fitted import FittedModel
 
 _MOST_EXACT_COLUMNS = 11
@@ -27,7 +28,7 @@ def contributions(model: FittedModel, patient: pd.DataFrame, reference: pd.DataF
     end = model.encode(one_row(patient))[0]
     differing = np.unique(encoder.source[start != end])
     shares = np.zeros(len(encoder.inputs))
-    if is_wide(model):
+    if is_wide(model) and model.can(Differentiable):
         path = start + np.outer((np.arange(_PATH_STEPS) + 0.5) / _PATH_STEPS, end - start).astype(np.float32)
         shares += np.bincount(encoder.source, model.gradient(path).mean(axis=0) * (end - start))
     elif len(differing):
@@ -35,7 +36,7 @@ def contributions(model: FittedModel, patient: pd.DataFrame, reference: pd.DataF
         shares[differing] = shapley(_Mixtures(model, start, end, differing))
     # What rounding and the path's finite steps leave over goes to the columns by the size of their share.
     if size := np.abs(shares).sum():
-        difference = model.log_risk(end[None])[0] - model.log_risk(start[None])[0]
+        difference = (model.predict_encoded(end[None]).score() - model.predict_encoded(start[None]).score())[0]
         shares += (difference - shares.sum()) * np.abs(shares) / size
     return pd.Series(shares, index=encoder.inputs, name="contribution")
 
@@ -49,7 +50,7 @@ class _Mixtures:
         self.switch = np.searchsorted(differing, model.encoder.source).clip(max=self.count - 1)
 
     def __call__(self, taken: Bools) -> Floats:
-        return self.model.log_risk(np.where(taken[:, self.switch], self.end, self.start))
+        return self.model.predict_encoded(np.where(taken[:, self.switch], self.end, self.start)).score()
 
 
 def _exact(mixtures: _Mixtures) -> Floats:

@@ -28,20 +28,17 @@ _OTHERS = "Every other column is held at its typical value. Few patients may lie
 def effect_figure(model: FittedModel, name: str, horizon: float | None = None) -> Figure:
     horizon, column = horizon or model.horizon, column_of(model, name)
     values, places, axis = _steps(column, _CURVE_STEPS)
-    members = _member_log_risks(model, {name: values})
-    risk, low, high = risk_by(model, [members.mean(axis=0), members.min(axis=0), members.max(axis=0)], horizon)
-    band = (low, high) if len(members) > 1 else ()
-    spread = "The band is the spread of the model’s networks, not a confidence interval. " if band else ""
+    risk = _risks(model, {name: values}, horizon)
     number = column.kind == "number"
     return Figure(
         f"Risk by {name}",
         _OTHERS,
         axis,
-        Axis(risk_label(model, horizon), (0, min(1.02, 1.15 * high.max()) or 1), percent=True),
-        curves=[Curve("", places, risk, *band)] if number else [],
-        points=[] if number else [Points("", places, risk, *band)],
+        Axis(risk_label(model, horizon), (0, min(1.02, 1.15 * risk.max()) or 1), percent=True),
+        curves=[Curve("", places, risk)] if number else [],
+        points=[] if number else [Points("", places, risk)],
         references=[Reference("x", float(column.typical))] if number else [],
-        note=f"{spread}{ASSOCIATION} {caveat_note(model)}".strip(),
+        note=f"{ASSOCIATION} {caveat_note(model)}".strip(),
     )
 
 
@@ -53,7 +50,7 @@ def surface_figure(model: FittedModel, across: str, down: str, horizon: float | 
         _steps(column_of(model, name), _SURFACE_STEPS) for name in (across, down)
     )
     grid = {across: np.tile(x_values, len(y)), down: np.repeat(y_values, len(x))}
-    risk = risk_by(model, _member_log_risks(model, grid).mean(axis=0), horizon).reshape(len(y), len(x))
+    risk = _risks(model, grid, horizon).reshape(len(y), len(x))
     return Figure(
         f"Risk by {across} and {down}",
         f"{_OTHERS} Some combinations may never occur.",
@@ -73,6 +70,6 @@ def _steps(column: Column, count: int) -> tuple[NDArray[Any], Floats, Axis]:
     return np.array(levels, dtype=object), np.arange(len(levels), dtype=float), Axis(column.name, categories=levels)
 
 
-def _member_log_risks(model: FittedModel, values: dict[str, NDArray[Any]]) -> Floats:
+def _risks(model: FittedModel, values: dict[str, NDArray[Any]], horizon: float) -> Floats:
     copies = typical_patient(model).iloc[np.zeros(len(next(iter(values.values()))), dtype=int)]
-    return model.member_log_risks(model.encoder.transform(with_values(model, copies.reset_index(drop=True), values)))
+    return risk_by(model, with_values(model, copies.reset_index(drop=True), values), horizon)

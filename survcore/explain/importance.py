@@ -12,6 +12,7 @@ from survcore.evaluation.influence import NotEstimable, Statistic
 from survcore.explain.unseen import Validated, unseen_patients
 from survcore.figure import Axis, Bars, Figure, Reference
 from survcore.models.fitted import FittedModel
+from survcore.stats.prediction import Prediction
 
 _MOST_PATIENTS = 5000
 # Shuffles are repeated until about this many rows have been predicted, within the limits beside it.
@@ -40,7 +41,10 @@ def permutation_importance(result: Validated, name: str | None = None, seed: int
     rows = []
     for place, column in enumerate(predictors.columns):
         by_fold = [
-            [replace(fold, log_risk=log_risk) for log_risk in _shuffled(model, encoded, place, shuffles, rng)]
+            [
+                replace(fold, prediction=each)
+                for each in _shuffled(model, encoded, result.cohort.outcome[fold.rows].entry, place, shuffles, rng)
+            ]
             for fold, model, encoded in parts
         ]
         falls = [intact - harrell_c(replace(held_out, folds=folds)) for folds in zip(*by_fold, strict=True)]
@@ -50,12 +54,15 @@ def permutation_importance(result: Validated, name: str | None = None, seed: int
     return _largest_first(pd.DataFrame(rows, columns=["column", "importance", "low", "high"]), "importance")
 
 
-def _shuffled(model: FittedModel, encoded: Floats, place: int, shuffles: int, rng: np.random.Generator) -> Floats:
-    """Log-risks of shape (shuffles, patients). A column's levels and its marker of gaps move together."""
+def _shuffled(
+    model: FittedModel, encoded: Floats, entry: Floats | None, place: int, shuffles: int, rng: np.random.Generator
+) -> list[Prediction]:
+    """A prediction for each shuffle. A column's levels and its marker of gaps move together."""
     own = model.encoder.source == place
     copies = np.tile(encoded, (shuffles, 1))
     copies[:, own] = np.concatenate([rng.permutation(encoded[:, own]) for _ in range(shuffles)])
-    return model.log_risk(copies).reshape(shuffles, -1)
+    prediction = model.predict_encoded(copies, None if entry is None else np.tile(entry, shuffles)).since_entry()
+    return [prediction[rows] for rows in np.arange(len(copies)).reshape(shuffles, -1)]
 
 
 def saliency(model: FittedModel, patients: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats
-from survcore.errors import InputError
 from survcore.evaluation.figures.curves import kaplan_meier_figure
 from survcore.explain.patient import one_row
 from survcore.figure import PALETTE, Axis, Curve, Figure, Points
@@ -21,9 +20,7 @@ _MOST_GROUPS = 2 * len(PALETTE)
 
 
 def _reconstructing(model: FittedModel) -> Reconstructs:
-    if not isinstance(model.estimator, Reconstructs):
-        raise InputError(f"{model.title} has no latent space. Train the autoencoder to see one.")
-    return model.estimator
+    return model.ability(Reconstructs, "latent space. Train the autoencoder to see one")
 
 
 def latent_codes(model: FittedModel, patients: pd.DataFrame) -> pd.DataFrame:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from survcore.arrays import Floats
 from survcore.data.encoding import Column
 from survcore.errors import InputError
 from survcore.evaluation.horizon import time_in_words
 from survcore.figure import brief
 from survcore.messages import quoted
-from survcore.models.abilities import Linear
+from survcore.models.abilities import HazardRatios
 from survcore.models.fitted import FittedModel
 from survcore.stats.estimate import Z95
 from survcore.tables.names import locate
@@ -103,9 +103,9 @@ def risk_label(model: FittedModel, horizon: float) -> str:
     return f"Risk by {time_in_words(horizon, model.spec.time_unit)}"
 
 
-def risk_by(model: FittedModel, log_risk: ArrayLike, horizon: float) -> Any:
-    """The probability of the event by `horizon`, in the shape of `log_risk`."""
-    return -np.expm1(-model.baseline.cumulative_hazard(log_risk, [horizon])).reshape(np.shape(log_risk))
+def risk_by(model: FittedModel, patients: pd.DataFrame, horizon: float) -> Floats:
+    """Each patient's chance of the event by `horizon`."""
+    return model.prediction(patients).since_entry().risk([horizon])[:, 0]
 
 
 @dataclass(frozen=True)
@@ -137,23 +137,23 @@ class Outlook:
 
 def outlook(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> Outlook:
     """The prediction for a one-row frame, in numbers and in words."""
-    horizon, log_risk = horizon or model.horizon, model.predict(one_row(patient))
-    risk, cohort_risk = float(risk_by(model, log_risk[0], horizon)), 1 - float(model.cohort_curve.at([horizon])[0])
+    horizon, prediction = horizon or model.horizon, model.prediction(one_row(patient)).since_entry()
+    risk, cohort_risk = (each.risk([horizon]).item() for each in (prediction, model.cohort_curve))
     count = round(100 * risk)
     share = {0: "fewer than 1", 100: "more than 99"}.get(count, f"about {count}")
     words = (
         f"Of 100 patients like this one, {share} would have the event by {time_in_words(horizon, model.spec.time_unit)}"
         f"{model.spec.caveat and ', ' + model.spec.caveat}. In the whole cohort it is {percent(cohort_risk)}."
     )
-    median = float(model.baseline.median(log_risk)[0])
+    median = float(prediction.median()[0])
     return Outlook(
         horizon,
         risk,
         cohort_risk,
         None if np.isnan(median) else median,
-        float(model.baseline.restricted_mean(log_risk, horizon)[0]),
+        float(prediction.restricted_mean(horizon)[0]),
         words,
-        _uncertainty(model, patient, horizon),
+        _uncertainty(model, patient),
         model.spec.time_unit,
     )
 
@@ -164,15 +164,10 @@ def one_row(patient: pd.DataFrame) -> pd.DataFrame:
     return patient
 
 
-def _uncertainty(model: FittedModel, patient: pd.DataFrame, horizon: float) -> str:
+def _uncertainty(model: FittedModel, patient: pd.DataFrame) -> str:
     encoded = model.encode(patient)
-    if len(members := risk_by(model, model.member_log_risks(encoded), horizon)) > 1:
-        return (
-            f"The model averages {len(members)} networks, whose risks run from {percent(members.min())} to "
-            f"{percent(members.max())}. That spread is not a confidence interval, and may be far narrower."
-        )
-    if isinstance(model.estimator, Linear):
-        (change,), (error,) = model.estimator.contrast(encoded, model.encoder.transform(model.encoder.reference()))
+    if isinstance(model.predictor, HazardRatios):
+        (change,), (error,) = model.predictor.contrast(encoded, model.encoder.transform(model.encoder.reference()))
         if error > 0:
             ratio, low, high = np.exp(model.slope * change + abs(model.slope) * Z95 * error * np.array([0, -1, 1]))
             return (

@@ -28,20 +28,17 @@ def patient_curves_figure(
     frame: pd.DataFrame,
     labels: Sequence[str],
     kind: Literal["survival", "hazard"] = "survival",
-    spread: bool = False,
 ) -> Figure:
-    """A predicted curve for each row, beside the cohort's observed one. `spread` shades the range of an ensemble."""
+    """A predicted curve for each row, beside the cohort's observed one."""
     last = model.last_time
-    times = np.union1d(model.baseline.times, [0.0, last])
-    predict = model.baseline.survival if kind == "survival" else model.baseline.cumulative_hazard
-    members = model.member_log_risks(model.encode(frame))
-    shaded = spread and len(members) > 1
-    curves = []
-    for label, own in zip(labels, members.T, strict=True):
-        middle, *ends = predict([own.mean(), own.min(), own.max()], times)
-        low, high = np.sort(ends, axis=0) if shaded else (None, None)
-        curves.append(Curve(str(label), times, middle, low, high, step=True))
-    observed = model.cohort_curve.at(times)
+    prediction, curves = model.prediction(frame).since_entry(), []
+    for row, label in enumerate(labels):
+        own = prediction[row : row + 1]
+        times = np.union1d(own.steps, [0.0, last])
+        values = own.survival(times) if kind == "survival" else own.cumulative_hazard(times)
+        curves.append(Curve(str(label), times, values[0], step=True))
+    times = np.union1d(model.cohort_curve.steps, [0.0, last])
+    observed = model.cohort_curve.survival(times)[0]
     if kind == "survival":
         title, axis, help = "Predicted survival", SURVIVAL_AXIS, "The chance of staying free of the event."
     else:
@@ -49,23 +46,22 @@ def patient_curves_figure(
         help = "Risk as it builds up: the steeper the curve, the more dangerous that period."
         observed = -np.log(np.where(observed > 0, observed, np.nan))
     curves.append(Curve("Whole cohort, observed", times, observed, step=True, dashed=True, colour="grey"))
-    band = "Shading is the spread of the model’s networks, not a confidence interval. " if shaded else ""
     return Figure(
         title,
         f"{help} Curves stop at the end of follow-up.",
         Axis(model.spec.time_label, (0, last * 1.02), ticks=round_ticks(last).tolist()),
         axis,
         curves=curves,
-        note=f"{band}{caveat_note(model)}".strip(),
+        note=caveat_note(model),
     )
 
 
 def outlook_figures(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> tuple[Figure, Figure]:
     """The patient's survival curve, and their risk by the horizon as a hundred people."""
     horizon = horizon or model.horizon
-    curve = patient_curves_figure(model, one_row(patient), ["This patient"], spread=True)
+    curve = patient_curves_figure(model, one_row(patient), ["This patient"])
     people = pictogram(
-        float(risk_by(model, model.predict(patient)[0], horizon)),
+        risk_by(model, patient, horizon).item(),
         "100 patients like this one",
         f"What the model expects by {time_in_words(horizon, model.spec.time_unit)}. It can’t say who is which.",
         "with the event",
@@ -85,7 +81,7 @@ def what_if_figure(
         patient_curves_figure(model, frame, [label])
         for frame, label in zip(pair, ["This patient", f"With {changed}"], strict=True)
     )
-    first, second = (percent(risk_by(model, model.predict(frame)[0], horizon)) for frame in pair)
+    first, second = (percent(risk_by(model, frame, horizon).item()) for frame in pair)
     note = f"{risk_label(model, horizon)}: {first} as entered, {second} with the change. {ASSOCIATION} {before.note}"
     curves = [before.curves[0], *after.curves]
     return replace(before, title="What if", curves=curves, references=[Reference("x", horizon)], note=note.strip())

@@ -9,8 +9,8 @@ from survcore.models.fitted import FittedModel
 
 def prediction_table(model: FittedModel, frame: pd.DataFrame, times: Mapping[str, float]) -> pd.DataFrame:
     """For each row from `read_new_patients`: its ID, log-risk, survival at each labelled time, and any flags."""
-    log_risk = model.predict(frame)
-    survival = model.baseline.survival(log_risk, list(times.values()))
+    prediction = model.prediction(frame)
+    log_risk, survival = prediction.score(), prediction.survival(list(times.values()))
     columns = {"risk": log_risk} | {
         f"survival_at_{label}": values for label, values in zip(times, survival.T, strict=True)
     }

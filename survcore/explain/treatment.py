@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from survcore.arrays import Floats
 from survcore.errors import InputError
-from survcore.explain.patient import caveat_note, column_of, risk_by, risk_label, with_values
+from survcore.explain.patient import caveat_note, column_of, risk_label, with_values
 from survcore.figure import Axis, Bars, Figure, Reference
 from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
+from survcore.stats.prediction import Prediction
 from survcore.tables.values import level_key, number_text
 
 _MOST_OPTIONS = 8
@@ -35,7 +35,7 @@ class Treatment:
         asked = {level_key(self.option), level_key(self.comparator)}
         return column.kind == "number" or asked <= set(map(level_key, column.levels))
 
-    def log_risks(self, model: FittedModel, patients: pd.DataFrame) -> tuple[Floats, Floats]:
+    def predictions(self, model: FittedModel, patients: pd.DataFrame) -> tuple[Prediction, Prediction]:
         """Had everyone been given the option, and had everyone been given the comparator."""
         if level_key(self.option) == level_key(self.comparator):
             raise InputError("Choose two different options to compare.")
@@ -43,8 +43,8 @@ class Treatment:
             levels = quoted_list(column_of(model, self.column).levels)
             raise InputError(f"The model knows these options of column {quoted(self.column)}: {levels}. Choose two.")
         return (
-            model.predict(with_values(model, patients, {self.column: self.option})),
-            model.predict(with_values(model, patients, {self.column: self.comparator})),
+            model.prediction(with_values(model, patients, {self.column: self.option})),
+            model.prediction(with_values(model, patients, {self.column: self.comparator})),
         )
 
 
@@ -64,10 +64,10 @@ def treatment_contrast(
     model: FittedModel, patients: pd.DataFrame, treatment: Treatment, horizon: float | None = None
 ) -> pd.DataFrame:
     """For each patient: both risks by the horizon, their difference, the log hazard ratio and the favoured value."""
-    with_option, with_comparator = treatment.log_risks(model, patients)
+    with_option, with_comparator = treatment.predictions(model, patients)
     risks, ratio = (
-        risk_by(model, [with_option, with_comparator], horizon or model.horizon),
-        with_option - with_comparator,
+        [each.since_entry().risk([horizon or model.horizon])[:, 0] for each in (with_option, with_comparator)],
+        with_option.score() - with_comparator.score(),
     )
     table = pd.DataFrame(
         {

@@ -91,7 +91,7 @@ def treatment_evidence(result: Validated, treatment: Treatment, name: str | None
     """Judge each fold's model on its own held-out patients. `name` picks a model; the plan's by default."""
     held_out, models = unseen_patients(result, name, _MOST_PATIENTS)
     predictors = result.cohort.predictors
-    treatment.log_risks(result.model, predictors.iloc[:1])  # Refuses unknown options.
+    treatment.predictions(result.model, predictors.iloc[:1])  # Refuses unknown options.
     treated, compared = (
         _given(predictors[treatment.column], each) for each in (treatment.option, treatment.comparator)
     )
@@ -99,8 +99,8 @@ def treatment_evidence(result: Validated, treatment: Treatment, name: str | None
     for fold, model in zip(held_out.folds, models, strict=True):
         own = (treated | compared)[fold.rows]
         if own.any() and treatment.known_to(model):
-            folds.append(replace(fold, rows=fold.rows[own], log_risk=fold.log_risk[own]))
-            log_risks.append(treatment.log_risks(model, predictors.iloc[fold.rows[own]]))
+            folds.append(fold.among(own))
+            log_risks.append([each.score() for each in treatment.predictions(model, predictors.iloc[fold.rows[own]])])
     if not folds:
         raise InputError("No held-out patient has a model that saw both options. Train with cross-validation.")
     held_out = replace(held_out, folds=folds)

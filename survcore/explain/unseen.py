@@ -40,7 +40,7 @@ def unseen_patients(result: Validated, name: str | None, most: int) -> tuple[Hel
     folds, kept = [], []
     for fold, model in zip(held_out.folds, models, strict=False):
         if (own := free[fold.rows]).any():
-            folds.append(replace(fold, rows=fold.rows[own], log_risk=fold.log_risk[own]))
+            folds.append(fold.among(own))
             kept.append(model)
             free[fold.rows] = False
     return replace(held_out, folds=folds), kept

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from survcore import __version__
 from survcore.arrays import Arrays
 from survcore.errors import InputError
+from survcore.export import format_1
+from survcore.formats import FORMAT
 
-FORMAT = 1
 _DESCRIPTION, _ARRAYS, _CHECKSUMS = "description.json", "arrays.safetensors", "SHA256SUMS"
 MOST_BYTES = {_DESCRIPTION: 64 * 2**20, _ARRAYS: 2 * 2**30, _CHECKSUMS: 1024}
 # Learnt numbers hardly compress, so only a file made to exhaust memory unpacks to many times its size.
@@ -58,7 +59,8 @@ def unpacked(kind: str, source: str | Path | bytes) -> Iterator[tuple[dict[str, 
             raise InputError(f"This {kind} file was altered or damaged after it was saved. Get a new copy.")
         if description["kind"] != kind:
             raise InputError(f"This is not a survcore {kind} file.")
-        yield description, safetensors.numpy.load(members.pop(_ARRAYS))
+        arrays = safetensors.numpy.load(members.pop(_ARRAYS))
+        yield format_1.upgraded(kind, description, arrays) if description["format"] == 1 else (description, arrays)
     except (InputError, MemoryError):
         raise
     except Exception as error:

@@ -1,21 +1,33 @@
-"""What some models can do beyond predicting. Views ask for an ability, never for a model's class."""
+"""What some models can do beyond predicting. Views ask `model.can(ability)`, never for a model's class.
+
+Every method takes encoded rows, shape (patients, predictors).
+"""
 
 from typing import Protocol, runtime_checkable
-
-from numpy.typing import ArrayLike
 
 from survcore.arrays import Floats
 
 
 @runtime_checkable
 class Reconstructs(Protocol):
-    def transform(self, X: ArrayLike) -> Floats: ...
+    """Sums a patient up in a code, and rebuilds their values from it."""
 
-    def reconstruct(self, X: ArrayLike) -> Floats: ...
+    def transform(self, x: Floats, /) -> Floats: ...
 
-    def reconstruction_error(self, X: ArrayLike) -> float: ...
+    def reconstruct(self, x: Floats, /) -> Floats: ...
+
+    def reconstruction_error(self, x: Floats, /) -> float: ...
 
 
 @runtime_checkable
-class Linear(Protocol):
-    def contrast(self, X: ArrayLike, reference: ArrayLike) -> tuple[Floats, Floats]: ...
+class HazardRatios(Protocol):
+    """Gives log hazard ratios with their standard errors."""
+
+    def contrast(self, x: Floats, reference: Floats, /) -> tuple[Floats, Floats]: ...
+
+
+@runtime_checkable
+class Differentiable(Protocol):
+    """Gives the gradient of the event's constant log-risk."""
+
+    def gradient(self, x: Floats, /) -> Floats: ...

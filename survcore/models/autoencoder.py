@@ -1,35 +1,37 @@
 """The supervised denoising autoencoder of 4Dsurvival (Bello et al. 2019)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import inf
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from torch import Tensor, nn
 
 from survcore.arrays import Floats
+from survcore.models.formula import Chain, Scale
 from survcore.models.neural import NetworkEstimator
-from survcore.models.scaling import row_blocks
+from survcore.models.predictor import CauseModel, CodePredictor
+from survcore.models.scaling import standard_scale
 from survcore.models.settings import Setting, dropout, units
 from survcore.models.training.batches import Batch
 from survcore.models.training.layers import Dense, DropoutMasks, trace_layers
 from survcore.models.training.network import Network, Terms
 from survcore.models.training.settings import TRAINING_SETTINGS
+from survcore.models.training_set import TrainingSet
 from survcore.models.tuning import TunedFloat, TunedInt
 
 
 class AutoencoderNetwork(Network):
-    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
-        super().__init__(members, inputs, settings)
+    def __init__(self, members: int, inputs: int, scores: int, settings: Mapping[str, Any]) -> None:
+        super().__init__(members, inputs, scores, settings)
         hidden, latent = settings["hidden_units"], settings["latent_units"]
         self.alpha: float = settings["alpha"]
         self.l1_penalty: float = settings["l1_penalty"]
         self.hidden = Dense(members, inputs, hidden, "relu", settings["dropout"])
         self.code = Dense(members, hidden, latent, "relu")
-        self.risk = Dense(members, latent, 1)
+        self.risk = Dense(members, latent, scores)
         self.widen = Dense(members, latent, hidden, "relu")
         self.rebuild = Dense(members, hidden, inputs)
         self.risk_path = [self.hidden, self.code, self.risk]
@@ -46,9 +48,9 @@ class AutoencoderNetwork(Network):
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         hidden, code, risk = trace_layers(self.risk_path, batch.inputs, masks)
         widen, rebuild = trace_layers([self.widen, self.rebuild], code.after, masks)
-        cox, cox_gradient = batch.cox(risk.after[:, 0])
+        cox, cox_gradient = batch.steadied_cox(risk.after)
         mean_square, gradient = _squared_error(rebuild.after, batch)
-        real = batch.tensor(batch.real * 1.0)
+        real = batch.tensor(batch.real[:, None] * 1.0)
 
         gradient = self.rebuild.backward(rebuild, gradient.mul_(self.alpha))
         gradient = self.widen.backward(widen, gradient)
@@ -84,7 +86,7 @@ def _squared_error(rebuilt: Tensor, batch: Batch) -> tuple[float, Tensor]:
     """The members' average mean squared error, and the gradient of each one's. `rebuilt` is overwritten."""
     cells = np.maximum(batch.real.sum(axis=1, keepdims=True), 1) * rebuilt.shape[1]
     error = rebuilt.sub_(batch.inputs)
-    gradient = error * batch.tensor(2 * batch.real / cells)
+    gradient = error * batch.tensor((2 * batch.real / cells)[:, None])
     return float(error.view(-1) @ gradient.view(-1)) / (2 * len(cells)), gradient
 
 
@@ -98,7 +100,7 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
     title = "Autoencoder"
     summary = "The 4Dsurvival network, for far more columns than patients, such as imaging or gene expression."
     architecture = AutoencoderNetwork
-    robust_scaling = False
+    scaling = standard_scale
     sweep_axes = ("alpha", "dropout")
     fixed: ClassVar[dict[str, Any]] = {
         "optimizer": "adamw",
@@ -143,7 +145,7 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
         "learning_rate": TunedFloat(low=3e-4, high=5e-3, log=True),
         "n_trials": 20,
     }
-    network_: AutoencoderNetwork
+    predictor_: CodePredictor
 
     def __init__(
         self,
@@ -167,6 +169,9 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
         blend: bool = False,
         calibrate: bool = True,
         compress: bool = True,
+        time_varying: bool | str = False,
+        skew: bool = True,
+        sparse: bool = True,
         ties: str = "breslow",
         n_folds: int = 5,
         pruning: bool = True,
@@ -180,25 +185,24 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
 
     def transform(self, X: ArrayLike) -> Floats:
         """The code, shape (patients, latent_units). In an ensemble it is the first member's: each has its own axes."""
-        return np.concatenate([code[0].T.numpy() for _, code in self._codes(X)], dtype=np.float64)
+        x = self._validated(X)
+        return self.predictor_.transform(x)
 
-    @torch.no_grad()
     def reconstruct(self, X: ArrayLike) -> Floats:
         """The members' mean reconstruction, in the units and shape of X."""
-        return np.concatenate([self.scaler_.restore(rebuilt).numpy() for _, rebuilt in self._reconstructions(X)])
+        x = self._validated(X)
+        return self.predictor_.reconstruct(x)
 
-    @torch.no_grad()
     def reconstruction_error(self, X: ArrayLike) -> float:
         """The mean squared error of the standardised columns; predicting their training means gives about 1."""
-        errors = [(scaled - rebuilt).square().mean(dim=1) for scaled, rebuilt in self._reconstructions(X)]
-        return float(torch.cat(errors).mean())
-
-    def _reconstructions(self, X: ArrayLike) -> Iterator[tuple[Tensor, Tensor]]:
-        return ((scaled, self.network_.decode(code).mean(dim=0).T) for scaled, code in self._codes(X))
-
-    @torch.no_grad()
-    def _codes(self, X: ArrayLike) -> Iterator[tuple[Tensor, Tensor]]:
         x = self._validated(X)
-        for block in row_blocks(x, self.network_.members * self.settings_["hidden_units"]):
-            scaled = self.scaler_(torch.tensor(block))
-            yield scaled, self.network_.encode(self.network_.stacked(scaled))
+        return self.predictor_.reconstruction_error(x)
+
+    def _predictor(
+        self, causes: list[CauseModel], training: TrainingSet, inputs: Chain, network: Network
+    ) -> CodePredictor:
+        assert isinstance(network, AutoencoderNetwork)
+        scale = next(step for step in inputs if isinstance(step, Scale))
+        encoder = causes[0].formula.terms[0][:-1]
+        decoder = (network.widen.step(), network.rebuild.step())
+        return CodePredictor.of(causes, training.outcome, scale=scale, encoder=encoder, decoder=decoder)

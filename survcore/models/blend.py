@@ -1,78 +1,114 @@
-"""A network's log-risk mixed with the Cox model's."""
+"""From a trained network to one cause's model: blended with Cox, calibrated, and given a baseline.
 
-from dataclasses import dataclass
-from typing import Self
+    log-risk(t) = a · network + b · Cox + c · (the part of the network that changes with time)
+
+The weights come from out-of-fold scores, where there are any.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from scipy.special import softmax
-from torch import Tensor, nn
 
-from survcore.arrays import Arrays, Floats
-from survcore.models.ridge import Ridge
-from survcore.models.scaling import row_blocks
-from survcore.stats.outcome import Outcome
-from survcore.stats.partial_likelihood import Ties
-from survcore.stats.regression import CoxProblem
+from survcore.arrays import Floats
+from survcore.models.formula import Chain, Formula, Linear
+from survcore.models.mixing import NO_SPREAD, second_share, shrunken_slope
+from survcore.models.predictor import CauseModel
+from survcore.models.regression.ridge import RidgeFit
+from survcore.models.training_set import TrainingSet
+from survcore.stats.breslow import fit_baseline
+from survcore.stats.periods import Periods
 
-_SHARES = np.linspace(0, 1, 11)
-# Both models were tuned on the patients who judge them, so the evidence counts for less than it seems.
-_TEMPERATURE = 3.0
-# How far a column is followed past each end of its training range, as a share of that range.
+# How far the Cox part follows a column past each end of its training range, as a share of that range.
 _MARGIN = 0.25
-
-
-def cox_share(network: Floats, cox: Floats, outcome: Outcome, ties: Ties) -> float:
-    """The mean of the possible shares, weighted by how well each mix of these unseen log-risks explains the outcome.
-
-    Unlike the single best share, it stays near a half until the patients show which model is the better.
-    """
-    problem = CoxProblem(np.column_stack([network, cox]), outcome, ties)
-    losses = np.array([problem.loss(np.array([1 - share, share]))[0] for share in _SHARES])
-    return float(softmax(-losses / _TEMPERATURE) @ _SHARES)
+# Log-risks keep this standard deviation even without evidence: the risks are then all alike, but still ranked.
+_LEAST_SPREAD = 0.01
+# The χ² below which nothing is taken to change with time.
+_VARYING_FREEDOM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class CoxPart:
-    """The Cox model's `share` of a blend. Like the network, it does not follow a wild value beyond `limits`."""
+class TrainedNetwork:
+    """A network before it is weighted.
 
-    weighted: Ridge
-    limits: Floats
-    share: float
+    Attributes
+    ----------
+    chain : from the predictors to each member's scores
+    members : shape (members, patients, scores); those scores for the training patients
+    out_of_fold : shape (patients, scores); centred, from the members that did not train on each patient
+    trials : how many settings were tried to find this one
+    """
 
-    @classmethod
-    def of(cls, cox: Ridge, x: Floats, share: float, slope: float) -> Self:
-        low, high = x.min(axis=0).astype(np.float64), x.max(axis=0).astype(np.float64)
-        margin = _MARGIN * (high - low)
-        return cls(Ridge(cox.design, slope * share * cox.coef), np.array([low - margin, high + margin]), share)
-
-    def log_risks(self, x: Floats) -> Floats:
-        return np.concatenate([self.weighted.log_risks(block.clip(*self.limits)) for block in row_blocks(x)])
-
-    def gradient(self, x: Floats) -> Floats:
-        within = x.clip(*self.limits)
-        return np.where(within == x, self.weighted.gradient(within), 0)
-
-    def arrays(self) -> Arrays:
-        return self.weighted.arrays() | {"limits": self.limits, "share": np.array([self.share])}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        cox = Ridge.from_arrays(arrays)
-        return cls(cox, arrays["limits"].reshape(2, len(cox.design.centre)), arrays["share"].item())
+    chain: Chain
+    periods: Periods
+    members: Floats
+    out_of_fold: Floats | None
+    trials: int
 
 
-class Blend(nn.Module):
-    """The sum of the two, already weighted, as a module that can be differentiated in its rows."""
+class Blended(NamedTuple):
+    """A cause's model, and the Cox model's share in its constant log-risk."""
 
-    def __init__(self, network: nn.Module, cox: CoxPart) -> None:
-        super().__init__()
-        self.network, self.cox = network, cox
+    model: CauseModel
+    cox_share: float
 
-    def forward(self, x: Tensor) -> Tensor:
-        rows = x.detach().cpu().numpy()
-        log_risks: Tensor = self.network(x) + torch.from_numpy(self.cox.log_risks(rows)).to(x.device)
-        if x.requires_grad:
-            # Adds zero, whose gradient is the Cox model's.
-            log_risks = log_risks + ((x - x.detach()) * torch.from_numpy(self.cox.gradient(rows)).to(x)).sum(dim=1)
-        return log_risks
+
+def blended(
+    network: TrainedNetwork, cox: RidgeFit | None, training: TrainingSet, settings: Mapping[str, Any]
+) -> Blended:
+    """With `blend`, the `cox` fit is mixed in. Without it, `cox` is a fit of the core, to which the network adds."""
+    outcome, ties, judged = training.outcome, settings["ties"], network.out_of_fold
+    centres = network.members.mean(axis=1, keepdims=True)
+    # A network that memorises spreads its own patients too far, so a calibrated baseline comes from out-of-fold scores.
+    out_of_fold = judged is not None and settings["calibrate"]
+    scores = judged if judged is not None and out_of_fold else (network.members - centres).mean(axis=0)
+    weights, cox_weight, share = np.ones(network.periods.scores), 0.0, 0.0
+    if judged is not None:
+        weights[0], cox_weight, share = _constant_weights(judged[:, 0], cox, network.trials, training, settings)
+        constant = weights[0] * judged[:, 0] + (cox_weight * cox.out_of_fold if cox else 0)
+        weights[1:] = _varying_weight(judged, constant, network.periods, training, settings)
+    periods = network.periods if weights[1:].any() else Periods.one()
+    kept = slice(periods.scores)
+    scores, terms = (scores * weights)[:, kept], [_weighted(network.chain, centres[..., kept], weights[kept])]
+    if cox:
+        scores[:, 0] += cox_weight * (cox.out_of_fold if out_of_fold else cox.scores(training.x)[:, 0])
+        terms.append((training.limits(_MARGIN), *cox.chain(cox_weight, periods.scores)))
+    return Blended(CauseModel(Formula(tuple(terms)), periods, fit_baseline(outcome, scores, ties, periods)), share)
+
+
+def _constant_weights(
+    network: Floats, cox: RidgeFit | None, trials: int, training: TrainingSet, settings: Mapping[str, Any]
+) -> tuple[float, float, float]:
+    """The network's weight, the Cox fit's, and the latter's share in a blend."""
+    outcome, ties = training.outcome, settings["ties"]
+    # A search chose its winner on these patients, and a blend was fitted to them: each costs degrees of freedom.
+    freedom = 1 + settings["blend"] + math.log(max(trials, 1))
+    if cox and not settings["blend"]:
+        return shrunken_slope(network[:, None], outcome, ties, Periods.one(), freedom, cox.out_of_fold), 1.0, 0.0
+    share = second_share(network, cox.out_of_fold, outcome, ties) if cox else 0.0
+    mixed, slope = (1 - share) * network + (share * cox.out_of_fold if cox else 0), 1.0
+    if settings["calibrate"] and (spread := float(mixed.std())) >= NO_SPREAD:
+        slope = max(shrunken_slope(mixed[:, None], outcome, ties, Periods.one(), freedom), _LEAST_SPREAD / spread)
+    return slope * (1 - share), slope * share, share
+
+
+def _varying_weight(
+    scores: Floats, constant: Floats, periods: Periods, training: TrainingSet, settings: Mapping[str, Any]
+) -> float:
+    if settings["time_varying"] is True or periods.scores == 1:
+        return 1.0
+    varying = scores * (np.arange(periods.scores) > 0)
+    return shrunken_slope(varying, training.outcome, settings["ties"], periods, _VARYING_FREEDOM, constant)
+
+
+def _weighted(chain: Chain, centres: Floats, weights: Floats) -> Chain:
+    """The chain with its first scores made weights · (scores − centres), and the others dropped."""
+    *body, last = chain
+    assert isinstance(last, Linear)
+    weight, bias = (
+        last.weight[:, : len(weights)] * weights[:, None],
+        (last.bias[..., : len(weights)] - centres) * weights,
+    )
+    return (*body, replace(last, weight=weight.astype(np.float32), bias=bias.astype(np.float32)))

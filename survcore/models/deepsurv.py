@@ -9,6 +9,7 @@ import numpy as np
 from torch import nn
 
 from survcore.models.neural import NetworkEstimator
+from survcore.models.scaling import robust_scale
 from survcore.models.settings import Setting, dropout
 from survcore.models.training.batches import Batch
 from survcore.models.training.layers import ACTIVATIONS, Dense, DropoutMasks, trace_layers
@@ -19,14 +20,14 @@ from survcore.models.tuning import TunedCategorical, TunedFloat, TunedInt, Tuned
 
 
 class DeepSurvNetwork(Network):
-    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
-        super().__init__(members, inputs, settings)
+    def __init__(self, members: int, inputs: int, scores: int, settings: Mapping[str, Any]) -> None:
+        super().__init__(members, inputs, scores, settings)
         widths = [inputs, *settings["hidden_layer_sizes"]]
         rates = [settings["input_dropout"], *(settings["dropout"] for _ in widths[1:])]
         self.risk_path = [
             Dense(members, *sizes, settings["activation"], rates[depth]) for depth, sizes in enumerate(pairwise(widths))
         ]
-        self.risk_path.append(Dense(members, widths[-1], 1, dropout=rates[-1]))
+        self.risk_path.append(Dense(members, widths[-1], scores, dropout=rates[-1]))
         self.l1_penalty: float = settings["l1_penalty"]
         self.layers = nn.ModuleList(self.risk_path)
 
@@ -37,8 +38,8 @@ class DeepSurvNetwork(Network):
 
     def learn(self, batch: Batch, masks: DropoutMasks) -> Terms:
         traces = trace_layers(self.risk_path, batch.inputs, masks)
-        cox, summed = batch.cox(traces[-1].after[:, 0])
-        gradient = batch.tensor(summed / np.maximum(batch.risk_sets.events, 1)[:, None])
+        cox, summed = batch.steadied_cox(traces[-1].after)
+        gradient = batch.tensor(summed / np.maximum(batch.risk_sets.events, 1)[:, None, None])
         # A useless column's gradient is noise that shrinks with the root of the events, and so does its penalty.
         self.risk_path[0].l1_slope = self.l1_penalty / batch.cohort_events**0.5
         for depth in reversed(range(len(traces))):
@@ -72,7 +73,7 @@ class DeepSurv(NetworkEstimator):
         "blended with Cox as far as that helps."
     )
     architecture = DeepSurvNetwork
-    robust_scaling = True
+    scaling = robust_scale
     sweep_axes = ("dropout", "learning_rate")
     settings = (
         dropout("The share of units switched off at each step. More guards against memorising the patients."),
@@ -181,6 +182,9 @@ class DeepSurv(NetworkEstimator):
         blend: bool = False,
         calibrate: bool = False,
         compress: bool = False,
+        time_varying: bool | str = False,
+        skew: bool = True,
+        sparse: bool = True,
         ties: str = "breslow",
         n_folds: int = 5,
         pruning: bool = True,

@@ -1,7 +1,9 @@
 """A model with all that it needs to predict from a table's raw columns."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from math import prod
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,104 +11,150 @@ from numpy.typing import ArrayLike
 
 from survcore.arrays import Floats
 from survcore.data.encoding import Encoder
-from survcore.data.new_patients import read_new_patients
+from survcore.data.new_patients import Rows, model_columns
 from survcore.data.spec import CohortSpec
-from survcore.models.estimator import SurvivalEstimator
-from survcore.stats.breslow import Baseline
-from survcore.stats.kaplan_meier import KaplanMeier, kaplan_meier
+from survcore.errors import InputError
+from survcore.models.abilities import Differentiable
+from survcore.models.predictor import Predictor
+from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.outcome import Outcome
+from survcore.stats.prediction import CurvePrediction, Prediction
+from survcore.stats.recalibration import Recalibration
 
-
-@dataclass(frozen=True)
-class Recalibration:
-    """Log-risks were multiplied by `slope` to suit another cohort, from which the baseline then comes."""
-
-    slope: float
-    patients: int
-    events: int
+Ability = TypeVar("Ability")
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """`patients` and `events` count the training cohort; `horizon` is the time at which risks are shown by default."""
+    """What `run` trains and a model file holds. Every number that it gives comes from `predict_encoded`.
+
+    Attributes
+    ----------
+    name, title, full_title : str
+        The model's name in plans; its kind in a word or two; and what it is, for those who will quote it.
+    settings : dict
+        As used: a searched setting has the value that won.
+    encoder, predictor
+        From raw columns to numbers, and from those to a prediction.
+    spec : CohortSpec
+        What the columns and the outcome mean.
+    cohort_curve : CurvePrediction
+        What was observed, since entry, in the cohort whose risks the model gives.
+    patients, events : int
+        The size of the training cohort.
+    horizon : float
+        The time since entry at which risks are shown by default.
+    entries : tuple
+        With late entry, the training patients' earliest, median and latest; otherwise empty.
+    recalibrations : tuple
+        Adjustments to other cohorts, the latest last.
+    """
 
     name: str
+    title: str
+    full_title: str
+    settings: dict[str, Any]
     encoder: Encoder
-    estimator: SurvivalEstimator
+    predictor: Predictor
     spec: CohortSpec
     seed: int
-    baseline: Baseline
-    cohort_curve: KaplanMeier
+    cohort_curve: CurvePrediction
     patients: int
     events: int
     horizon: float
-    recalibration: Recalibration | None = None
+    entries: tuple[float, ...] = ()
+    recalibrations: tuple[Recalibration, ...] = ()
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """As used: a searched setting has the value that won."""
-        return self.estimator.settings_
+    def prediction(self, frame: Rows) -> Prediction:
+        """Everything predicted for the rows of `frame`, whose raw columns are matched by name."""
+        return self.predict_encoded(self.encode(frame), self.entry_of(frame))
 
-    @property
-    def title(self) -> str:
-        """The kind of model, in a word or two."""
-        return self.estimator.title
+    def predict(self, frame: Rows) -> Floats:
+        """Each row's log-risk, shape (patients,); higher means an earlier event. See `Prediction.score`."""
+        return self.prediction(frame).score()
 
-    @property
-    def full_title(self) -> str:
-        """What the fitted model is, for those who will quote it."""
-        return self.estimator.full_title
+    def risk(self, frame: Rows, times: ArrayLike) -> Floats:
+        """The chance of the event by each time, shape (patients, times), in the time unit of `spec`."""
+        return self.prediction(frame).risk(times)
 
-    @property
-    def last_time(self) -> float:
-        """The latest horizon at which the model has a risk."""
-        return self.baseline.last_time
+    def survival(self, frame: Rows, times: ArrayLike) -> Floats:
+        """The chance of no event of any kind by each time, shape (patients, times)."""
+        return self.prediction(frame).survival(times)
+
+    def cumulative_hazard(self, frame: Rows, times: ArrayLike) -> Floats:
+        """−log(1 − risk), shape (patients, times)."""
+        return self.prediction(frame).cumulative_hazard(times)
+
+    def replayed(self, frame: Rows) -> pd.DataFrame:
+        """The model's columns, typed, with cells such as "<5" or 999 taken as they were in training."""
+        return model_columns(frame, self.spec, self.encoder)
+
+    def encode(self, frame: Rows) -> Floats:
+        """The numbers that the predictor takes, shape (patients, encoded columns)."""
+        return self.encoder.transform(self.replayed(frame))
+
+    def entry_of(self, frame: Rows) -> Floats | None:
+        """Each row's time of entry, for a model with late entry."""
+        return None
+
+    def predict_encoded(self, encoded: Floats, entry: Floats | None = None) -> Prediction:
+        """For encoded rows. With late entry but no `entry`, everyone enters at the training patients' median."""
+        if self.entries and entry is None:
+            entry = np.full(len(encoded), self.entries[1])
+        prediction = self.predictor.predict(encoded, entry)
+        for recalibration in self.recalibrations:
+            prediction = recalibration.apply(prediction, entry)
+        return prediction
+
+    def gradient(self, encoded: Floats) -> Floats:
+        """The change in the event's constant log-risk per unit of each encoded column, in the shape of `encoded`."""
+        return self.slope * self.ability(Differentiable, "gradient").gradient(encoded)
 
     def can(self, ability: type) -> bool:
         """Whether the model has one of the abilities in `survcore.models.abilities`."""
-        return isinstance(self.estimator, ability)
+        return isinstance(self.predictor, ability)
+
+    def ability(self, ability: type[Ability], lacking: str) -> Ability:
+        """The predictor as that ability, or else an error that says what is `lacking`."""
+        if not isinstance(self.predictor, ability):
+            raise InputError(f"{self.title} has no {lacking}.")
+        return self.predictor
+
+    @property
+    def recalibration(self) -> Recalibration | None:
+        """The latest, if there is any."""
+        return self.recalibrations[-1] if self.recalibrations else None
 
     @property
     def slope(self) -> float:
-        """What the estimator's log-risks are multiplied by."""
-        return self.recalibration.slope if self.recalibration else 1.0
+        """What recalibration has multiplied the event's log-risks by."""
+        return prod(each.slopes[0] for each in self.recalibrations) + 0.0
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        """Log-risks for raw columns, which are matched by name."""
-        return self.log_risk(self.encode(frame))
+    @property
+    def last_time(self) -> float:
+        """The latest horizon, since entry, at which the model has a risk."""
+        return self._typical.since_entry().last_time
 
-    def replayed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Raw columns with cells such as "<5" or 999 taken as they were in training."""
-        if self.spec.stray_text or self.spec.reading.missing:
-            return read_new_patients(frame, self.spec, self.encoder)
-        return frame
+    @property
+    def has_competing(self) -> bool:
+        """Whether a competing event is modelled."""
+        return self._typical.has_competing
 
-    def encode(self, frame: pd.DataFrame) -> Floats:
-        return self.encoder.transform(self.replayed(frame))
-
-    def survival(self, frame: pd.DataFrame, times: ArrayLike) -> Floats:
-        """Shape (patients, times), in the time unit of `spec`."""
-        return self.baseline.survival(self.predict(frame), times)
-
-    def cumulative_hazard(self, frame: pd.DataFrame, times: ArrayLike) -> Floats:
-        return self.baseline.cumulative_hazard(self.predict(frame), times)
-
-    def log_risk(self, encoded: Floats) -> Floats:
-        log_risks: Floats = self.member_log_risks(encoded).mean(axis=0)
-        return log_risks
-
-    def member_log_risks(self, encoded: Floats) -> Floats:
-        return self.slope * self.estimator.predict_members(encoded) if len(encoded) else np.empty((1, 0))
-
-    def gradient(self, encoded: Floats) -> Floats:
-        return self.slope * self.estimator.gradient(encoded)
-
-    def recalibrated(self, slope: float, baseline: Baseline, outcome: Outcome) -> Self:
-        """For the cohort with this `outcome`: log-risks times `slope`, and the `baseline` fitted to those."""
+    def recalibrated(self, recalibration: Recalibration, outcome: Outcome) -> Self:
+        """A new model for the cohort with this `outcome`, to which the `recalibration` was fitted."""
         return replace(
             self,
-            baseline=baseline,
-            cohort_curve=kaplan_meier(outcome),
-            horizon=min(self.horizon, baseline.last_time),
-            recalibration=Recalibration(self.slope * slope, len(outcome), outcome.events),
+            cohort_curve=observed_risks(outcome.since_entry()),
+            horizon=min(self.horizon, recalibration.timeline.longest),
+            entries=entry_summary(outcome),
+            recalibrations=(*self.recalibrations, recalibration),
         )
+
+    @cached_property
+    def _typical(self) -> Prediction:
+        return self.predict_encoded(self.encoder.transform(self.encoder.reference()))
+
+
+def entry_summary(outcome: Outcome) -> tuple[float, ...]:
+    """`FittedModel.entries` for a cohort."""
+    return () if outcome.entry is None else tuple(np.quantile(outcome.entry, [0, 0.5, 1]).tolist())

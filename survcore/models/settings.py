@@ -25,7 +25,7 @@ class Setting:
     low: float = 0
     high: float = 1
     log: bool = False
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | bool, ...] = ()
     prominent: bool = False
     optional: bool = False
     limits: tuple[float, float] | None = None
@@ -62,8 +62,8 @@ class Setting:
                 return int(value)
             case "bool" if isinstance(value, bool | np.bool_):
                 return bool(value)
-            case "choice" if isinstance(value, str) and value in self.choices:
-                return str(value)
+            case "choice" if isinstance(value, str | bool | np.bool_) and value in self.choices:
+                return self.choices[self.choices.index(value)]
             case "layers" if isinstance(value, list | tuple | np.ndarray) and len(value) <= _MOST_LAYERS:
                 if all(_within(width, 1, _MOST_UNITS) for width in value):
                     return [int(width) for width in value]
@@ -72,7 +72,7 @@ class Setting:
             "float": f"a number {span}",
             "int": f"a whole number {span}",
             "bool": "true or false",
-            "choice": f"one of {', '.join(self.choices)}",
+            "choice": f"one of {', '.join(str(choice).lower() for choice in self.choices)}",
             "layers": f"a list of up to {_MOST_LAYERS} widths from 1 to {_MOST_UNITS}, such as [32, 32]",
         }
         raise InputError(f"{self.name} must be {allowed[self.kind]}, not {value!r}.")
@@ -97,5 +97,28 @@ TIES = Setting(
     "How events at the same time are counted. With auto, Efron's correction is used where times are coarse.",
     "choice",
     choices=("auto", "breslow", "efron"),
+    tunable=False,
+)
+TIME_VARYING = Setting(
+    "time_varying",
+    "Effects that change with time",
+    "Let a predictor matter more early than late, so that curves can cross. With auto, only as far as the inner folds "
+    "support it. False is the published proportional-hazards model.",
+    "choice",
+    choices=("auto", True, False),
+    tunable=False,
+)
+SKEW = Setting(
+    "skew",
+    "Allow for skew",
+    "The Cox model takes skewed columns on the log scale, and gives a curve to columns with many equal values.",
+    "bool",
+    tunable=False,
+)
+SPARSE = Setting(
+    "sparse",
+    "Look for a few strong columns",
+    "Among many columns, the Cox model also tries the best few alone, and mixes them in as far as that helps.",
+    "bool",
     tunable=False,
 )

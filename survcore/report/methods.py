@@ -3,9 +3,9 @@
 from survcore.data.summary import median_follow_up, short_number
 from survcore.evaluation.influence import overlap
 from survcore.messages import counted, listing, quoted, quoted_list
-from survcore.models.fitted import FittedModel
-from survcore.models.registry import MODELS, YARDSTICK
+from survcore.models.registry import MODELS
 from survcore.models.tuning import is_tuned
+from survcore.models.wording import cox_words
 from survcore.report.findings import Findings
 from survcore.runs.plan import Plan
 
@@ -38,41 +38,15 @@ def _data(findings: Findings) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _cox(model: FittedModel) -> str:
-    penalty = model.settings["penalty"]
-    chosen = "chosen by cross-validated partial likelihood" if penalty is None else f"of {penalty:g}"
-    curves = " and, where the data allowed, four-knot restricted cubic splines for continuous predictors"
-    return f"Cox regression with a ridge penalty {chosen}{curves if model.settings['splines'] else ''}"
-
-
 def _model(findings: Findings, plan: Plan) -> str:
-    used, ties = findings.model.settings, f"{findings.model.settings['ties'].title()}’s method for ties"
-    output = "Survival curves come from Breslow’s baseline hazard. No correction for class imbalance was made."
-    if plan.model == YARDSTICK:
-        return f"We fitted a {_cox(findings.model)}, with {ties}. {output}"
-    sentences = [
-        f"We trained a neural network ({MODELS[plan.model].title}) on the Cox partial likelihood, with {ties} and the "
-        "settings listed below."
-    ]
-    if searched := [name for name, value in plan.settings.items() if is_tuned(value)]:
-        sentences.append(
-            f"A search of {counted(used['n_trials'], 'trial')} (tree-structured Parzen estimator) chose "
-            f"{', '.join(searched)} by {used['n_folds']}-fold cross-validation inside the training patients."
-        )
-    if used["early_stopping"]:
-        sentences.append(
-            f"Training was stopped early by the loss on {used['n_folds']} inner folds, whose networks were averaged."
-        )
-    if used["blend"]:
-        sentences.append(
-            "The log-risk is a weighted mean of the network’s and that of a ridge Cox model, with splines where the "
-            "data allowed. The weights came from inner held-out predictions; "
-            f"the final model is {findings.model.full_title}."
-        )
-    if used["calibrate"]:
-        sentences.append("Log-risks were rescaled by a calibration slope estimated from inner held-out predictions.")
-    comparator = [f"The comparator was a {_cox(findings.cox)}."] if findings.cox else []
-    return " ".join([*sentences, output, *comparator])
+    model, cox = findings.model, findings.cox
+    sentences = [MODELS[model.name].methods(model.settings, plan.settings)]
+    if model.full_title != model.title:
+        sentences.append(f"The final model is {model.full_title}.")
+    sentences.append("No correction for class imbalance was made.")
+    if cox and cox is not model:
+        sentences.append(f"The comparator was a {cox_words(cox.settings)}.")
+    return " ".join(sentences)
 
 
 def _validation(findings: Findings, plan: Plan) -> str:

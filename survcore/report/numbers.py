@@ -24,7 +24,7 @@ def held_out_predictions(review: Review) -> pd.DataFrame:
         "risk_group": pd.Categorical.from_codes(third, RISK_GROUPS),
     }
     for name in review.titles:
-        columns[f"{name}_log_risk"] = review.held_out[name].log_risk
+        columns[f"{name}_log_risk"] = review.held_out[name].score
         columns[review.caveated(f"{name}_risk_at_{review.horizon:g}")] = review.held_out[name].risk(review.horizon)
     return pd.DataFrame(columns).iloc[np.argsort(held_out.rows, kind="stable")]
 

@@ -13,6 +13,7 @@ from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import value_text
 from survcore.figure import Figure
 from survcore.messages import listing
+from survcore.models.registry import MODELS
 from survcore.runs.history import history_figures
 from survcore.runs.result import Result
 from survcore.stats.estimate import Estimate
@@ -34,7 +35,7 @@ def differing_settings(results: Mapping[str, Result]) -> pd.DataFrame:
 
 
 def _choices(result: Result) -> dict[str, str]:
-    plan, cohort, estimator = result.plan, result.cohort, result.model.estimator
+    plan, cohort, estimator = result.plan, result.cohort, MODELS[result.model.name]
     choices: dict[str, Any] = {
         "Model": estimator.title,
         "Data": f"{cohort.name or 'A table'} ({cohort.digest[:6]})",

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.evaluation.schemes import Validation
+from survcore.formats import upgraded_plan
 from survcore.models.registry import MODELS
 
 
@@ -15,7 +16,7 @@ class Plan(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     cohort: CohortSpec
     model: str = "deepsurv"
     tune: bool = False
@@ -27,7 +28,7 @@ class Plan(BaseModel):
 
     def __init__(self, **choices: Any) -> None:
         try:
-            super().__init__(**choices)
+            super().__init__(**(upgraded_plan(choices) if choices.get("format") == 1 else choices))
         except ValidationError as error:
             first = error.errors()[0]
             if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
@@ -46,8 +47,15 @@ class Plan(BaseModel):
         return model.preset(self.tune) | {name: declared[name].checked(value) for name, value in self.settings.items()}
 
     def but(self, **changes: Any) -> Self:
-        """A checked copy with some choices changed."""
-        return type(self)(**{**dict(self), **changes})
+        """A checked copy with some choices changed.
+
+        Settings that only write out the preset give way to a new `model` or `tune`, and so never overrule them.
+        """
+        kept = dict(self)
+        if any(changes.get(name, kept[name]) != kept[name] for name in ("model", "tune")):
+            preset = MODELS[self.model].preset(self.tune)
+            kept["settings"] = {name: value for name, value in self.settings.items() if value != preset[name]}
+        return type(self)(**kept | changes)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)

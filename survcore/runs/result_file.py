@@ -6,38 +6,36 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from survcore.arrays import Arrays, prefixed, under
 from survcore.data.cohort import Cohort
 from survcore.evaluation.held_out import Fold, HeldOut, Optimism
 from survcore.export.archive import pack, unpacked
 from survcore.export.model_file import load_model, save_model
 from survcore.files import write_atomically
 from survcore.models.fitted import FittedModel
+from survcore.parts import describe, rebuild
 from survcore.progress import Trial
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
-from survcore.stats.breslow import Baseline
 
 RESULT_FILE = "result.zip"
 
 
 def save_result(result: Result, folder: Path) -> None:
     """All but the cohort. `RESULT_FILE` is written last, so the result is whole if that exists."""
-    arrays: Arrays = {}
     for name, model in result.models.items():
         save_model(model, _model_path(folder, name))
         for number, fold_model in enumerate(result.fold_models[name]):
             save_model(fold_model, _model_path(folder, name, number))
-    for name, held_out in result.held_out.items():
-        for number, fold in enumerate(held_out.folds):
-            arrays |= prefixed(f"{name}.{number}.", vars(fold) | vars(fold.baseline))
+    folds, arrays = describe(
+        {
+            name: [{"rows": fold.rows, "prediction": fold.prediction, "label": fold.label} for fold in held_out.folds]
+            for name, held_out in result.held_out.items()
+        }
+    )
     description = {
         "plan": result.plan.model_dump(mode="json"),
         "fold_models": {name: len(models) for name, models in result.fold_models.items()},
-        "folds": {
-            name: [{"label": fold.label, "last_time": fold.baseline.last_time} for fold in held_out.folds]
-            for name, held_out in result.held_out.items()
-        },
+        "folds": folds,
         "optimism": {name: asdict(optimism) for name, optimism in result.optimism.items()},
         "history": result.history,
         "trials": [asdict(trial) for trial in result.trials],
@@ -52,8 +50,8 @@ def load_result(folder: Path, cohort: Cohort) -> Result:
         plan = Plan(**stored["plan"])
         held_out = {
             name: HeldOut(
-                cohort.outcome,
-                [_fold(fold, under(f"{name}.{number}.", arrays)) for number, fold in enumerate(folds)],
+                cohort.outcome.since_entry(),
+                [Fold(**fold) for fold in rebuild(folds, arrays)],
                 cohort.groups,
                 resampled=plan.validation.scheme == "bootstrap",
             )
@@ -78,11 +76,6 @@ def load_result(folder: Path, cohort: Cohort) -> Result:
 
 def _model_path(folder: Path, name: str, fold: int | None = None) -> Path:
     return folder / (f"{name}.survcore" if fold is None else f"{name}-fold-{fold}.survcore")
-
-
-def _fold(stored: dict[str, Any], arrays: Arrays) -> Fold:
-    baseline = Baseline(arrays["times"], arrays["log_hazard"], stored["last_time"])
-    return Fold(arrays["rows"], arrays["log_risk"], baseline, stored["label"])
 
 
 class _ModelsOnDisk(Sequence[FittedModel]):

@@ -21,8 +21,9 @@ from survcore.models.training.loop import DivergenceError
 from survcore.models.tuning import is_tuned
 from survcore.parallel import run_tasks
 from survcore.progress import Cell, Event, Progress, Step, silent
+from survcore.runs.fitting import fit_models
 from survcore.runs.plan import Plan
-from survcore.runs.workflow import fit_model, resolve
+from survcore.runs.workflow import resolve
 from survcore.stats.concordance import count_pairs
 
 MOST_STEPS = 12
@@ -106,12 +107,13 @@ def _score(
 ) -> _Scores | None:
     (cohort, plans, splits), (place, fold) = job, fit
     try:
-        model = fit_model(cohort, splits[fold].train, plans[place], plans[place].model)
+        (fitted,) = fit_models(cohort, splits[fold].train, plans[place], [plans[place].model]).values()
     except DivergenceError:
         return None
+    model = fitted.model
     encoded = model.encoder.transform(cohort.predictors.iloc[splits[fold].test])
-    error = model.estimator.reconstruction_error(encoded) if isinstance(model.estimator, Reconstructs) else None
-    return model.log_risk(encoded), error
+    error = model.predictor.reconstruction_error(encoded) if isinstance(model.predictor, Reconstructs) else None
+    return model.predict_encoded(encoded, cohort.outcome[splits[fold].test].entry).score(), error
 
 
 def _measures(cohort: Cohort, splits: list[Split], folds: list[_Scores | None]) -> dict[str, float]:
@@ -120,7 +122,7 @@ def _measures(cohort: Cohort, splits: list[Split], folds: list[_Scores | None]) 
     log_risks, errors = zip(*scored, strict=True)
     rows, sizes = np.concatenate([split.test for split in splits]), [len(split.test) for split in splits]
     fold = np.repeat(np.arange(len(splits)), sizes)
-    measures = {"harrell_c": count_pairs(cohort.outcome[rows], np.concatenate(log_risks), fold).c}
+    measures = {"harrell_c": count_pairs(cohort.outcome[rows].since_entry(), np.concatenate(log_risks), fold).c}
     if errors[0] is not None:
         measures["reconstruction"] = float(np.average(errors, weights=sizes))
     return {name: value for name, value in measures.items() if np.isfinite(value)}

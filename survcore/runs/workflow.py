@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from survcore import __version__
-from survcore.arrays import Ints
 from survcore.data.cohort import Cohort, build_cohort
-from survcore.data.encoding import Encoder
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut, Optimism
 from survcore.evaluation.horizon import default_horizon
@@ -20,12 +18,14 @@ from survcore.evaluation.schemes import Split, make_splits
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.tuning import is_tuned
-from survcore.parallel import run_tasks, single_threaded
+from survcore.parallel import run_tasks
 from survcore.progress import Progress, Step, silent
+from survcore.runs.fitting import fit_models
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
 from survcore.stats.concordance import count_pairs
-from survcore.stats.kaplan_meier import kaplan_meier
+from survcore.stats.outcome import Outcome
+from survcore.stats.prediction import Prediction
 
 # Enough for importance and treatment on held-out patients; a hundred resamples' models would fill the disk.
 _FOLD_MODELS_KEPT = 5
@@ -53,27 +53,26 @@ def run_cohort(cohort: Cohort, plan: Plan, progress: Progress = silent) -> Resul
     # Other cores start on the splits while this one fits the final model, whose progress is the one shown.
     with closing(run_tasks(_judge, (cohort, _plan_for_splits(plan), names), enumerate(splits))) as finished:
         progress(Step("Training", 0, len(splits) + 1))
-        models = _fit_models(cohort, np.arange(len(cohort)), plan, names, progress)
+        fits = fit_models(cohort, np.arange(len(cohort)), plan, names, progress)
         progress(Step("Validating", 1, len(splits) + 1))
         for number, outcome in finished:
             judged[number] = outcome
             progress(Step("Validating", len(judged) + 1, len(splits) + 1))
-    by_model = {name: [judged[number][name] for number in sorted(judged)] for name in names}
+    by_model = {name: [judged[number][name] for number in sorted(judged)] for name in judged.get(0, ())}
     resampled = plan.validation.scheme == "bootstrap"
-    estimator = models[plan.model].estimator
+    models = {name: fit.model for name, fit in fits.items()}
     return Result(
         plan,
         cohort,
         models,
         held_out={
-            name: HeldOut(cohort.outcome, [each.fold for each in parts], cohort.groups, resampled)
+            name: HeldOut(cohort.outcome.since_entry(), [each.fold for each in parts], cohort.groups, resampled)
             for name, parts in by_model.items()
-            if parts
         },
-        fold_models={name: [each.model for each in parts if each.model] for name, parts in by_model.items()},
-        optimism={name: _optimism(cohort, models[name], parts) for name, parts in by_model.items() if resampled},
-        history=estimator.history_,
-        trials=estimator.trials_,
+        fold_models={name: [each.model for each in by_model.get(name, ()) if each.model] for name in names},
+        optimism={name: _optimism(cohort, models[name], by_model[name]) for name in names if resampled},
+        history=fits[plan.model].history,
+        trials=fits[plan.model].trials,
         seconds=time.perf_counter() - started,
         versions={"survcore": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     )
@@ -81,7 +80,7 @@ def run_cohort(cohort: Cohort, plan: Plan, progress: Progress = silent) -> Resul
 
 def resolve(plan: Plan, cohort: Cohort) -> Plan:
     """The plan with every default written out, so that it still repeats the run when defaults change."""
-    last_time = float(cohort.outcome.time.max())
+    last_time = float(cohort.outcome.since_entry().time.max())
     if last_time == 0:
         raise InputError(f"Every time in column {cohort.spec.time!r} is zero. Choose the column with the follow-up.")
     if plan.horizon and plan.horizon > last_time:
@@ -90,43 +89,8 @@ def resolve(plan: Plan, cohort: Cohort) -> Plan:
         cohort=cohort.spec,
         settings=plan.full_settings(),
         validation=plan.validation.resolved(cohort),
-        horizon=plan.horizon or default_horizon(cohort.outcome, cohort.spec.time_unit),
+        horizon=plan.horizon or default_horizon(cohort.outcome.since_entry(), cohort.spec.time_unit),
     )
-
-
-def fit_model(cohort: Cohort, rows: Ints, plan: Plan, name: str) -> FittedModel:
-    """The plan's model or the yardstick, with everything learnt from `rows` alone."""
-    return _fit_models(cohort, rows, plan, [name], None)[name]
-
-
-def _fit_models(
-    cohort: Cohort, rows: Ints, plan: Plan, names: list[str], progress: Progress | None
-) -> dict[str, FittedModel]:
-    predictors, outcome = cohort.predictors.iloc[rows], cohort.outcome[rows]
-    encoder = Encoder.fit(predictors)
-    x = encoder.transform(predictors)
-    del predictors
-    curve = kaplan_meier(outcome)
-    horizon = min(plan.horizon or default_horizon(outcome, cohort.spec.time_unit), curve.last_time)
-    settings, models = plan.full_settings(), {}
-    for name in names:
-        chosen = settings if name == plan.model else MODELS[name].preset() | {"ties": settings["ties"]}
-        estimator = MODELS[name].from_settings(chosen, plan.seed, plan.device)
-        with single_threaded():
-            estimator.fit(x, outcome.to_target(), cohort.groups[rows], progress)
-        models[name] = FittedModel(
-            name,
-            encoder,
-            estimator,
-            cohort.spec,
-            plan.seed,
-            estimator.baseline_,
-            curve,
-            len(x),
-            outcome.events,
-            horizon,
-        )
-    return models
 
 
 def _plan_for_splits(plan: Plan) -> Plan:
@@ -146,20 +110,26 @@ class _Judged:
 
 def _judge(job: tuple[Cohort, Plan, list[str]], numbered: tuple[int, Split]) -> dict[str, _Judged]:
     (cohort, plan, names), (number, split) = job, numbered
-    models = _fit_models(cohort, split.train, plan, names, None)
-    encoded = models[plan.model].encoder.transform(cohort.predictors)
+    fits = fit_models(cohort, split.train, plan, names)
+    models = {name: fit.model for name, fit in fits.items()} | fits[plan.model].parts
+    resampled = plan.validation.scheme == "bootstrap"
+    rows = np.arange(len(cohort)) if resampled else split.test
+    encoded = models[plan.model].encoder.transform(cohort.predictors.iloc[rows])
     judged = {}
     for name, model in models.items():
-        optimism = None
-        if plan.validation.scheme == "bootstrap":
-            log_risk = model.log_risk(encoded)
-            own = count_pairs(cohort.outcome[split.train], log_risk[split.train]).c
-            optimism = own - count_pairs(cohort.outcome, log_risk).c
-        fold = Fold(split.test, model.log_risk(encoded[split.test]), model.baseline, split.label)
-        judged[name] = _Judged(fold, model if number < _FOLD_MODELS_KEPT else None, optimism)
+        prediction, optimism = model.predict_encoded(encoded, cohort.outcome[rows].entry).since_entry(), None
+        if resampled:
+            optimism = _c(cohort.outcome[split.train], prediction[split.train]) - _c(cohort.outcome, prediction)
+        fold = Fold(split.test, prediction[split.test] if resampled else prediction, split.label)
+        judged[name] = _Judged(fold, model if number < _FOLD_MODELS_KEPT and name in names else None, optimism)
     return judged
+
+
+def _c(outcome: Outcome, prediction: Prediction) -> float:
+    return count_pairs(outcome.since_entry(), prediction.score()).c
 
 
 def _optimism(cohort: Cohort, model: FittedModel, resamples: list[_Judged]) -> Optimism:
     gaps = np.array([each.optimism for each in resamples], dtype=float)
-    return Optimism(count_pairs(cohort.outcome, model.predict(cohort.predictors)).c, float(np.nanmean(gaps)))
+    apparent = model.predict_encoded(model.encoder.transform(cohort.predictors), cohort.outcome.entry)
+    return Optimism(_c(cohort.outcome, apparent), float(np.nanmean(gaps)))

@@ -22,5 +22,5 @@ def run_name(cohort: Cohort, plan: Plan, sweep: bool) -> str:
 
 
 def headline(result: Result) -> str:
-    scores = [f"{MODELS[name].title} {c_index(held_out):.3f}" for name, held_out in result.held_out.items()]
+    scores = [f"{MODELS[name].title} {c_index(result.held_out[name]):.3f}" for name in result.models if result.held_out]
     return f"Held-out C-index: {', '.join(scores)}." if scores else "No patients were held out."

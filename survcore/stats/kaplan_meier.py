@@ -14,11 +14,7 @@ from survcore.arrays import Floats, Ints
 from survcore.stats.estimate import Z95
 from survcore.stats.outcome import Outcome
 from survcore.stats.risk_table import risk_table
-
-
-def step_values(steps: Floats, values: Floats, times: ArrayLike, before: float) -> Floats:
-    """A right-continuous step function at `times`; it is `before` until the first step."""
-    return np.concatenate([[before], values])[np.searchsorted(steps, np.asarray(times), side="right")]
+from survcore.stats.steps import step_values
 
 
 @dataclass(frozen=True, eq=False)

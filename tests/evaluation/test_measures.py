@@ -20,7 +20,7 @@ from survcore.evaluation.proportionality import proportionality
 from survcore.stats.breslow import Baseline
 from survcore.stats.estimate import Z95
 from survcore.stats.outcome import Outcome
-from tests.evaluation.validations import exponential, held_out
+from tests.evaluation.validations import exponential, held_out, proportional
 from tests.reference import scored_cohorts, simulate
 
 FROM_R = Path(__file__).parent / "from_r"
@@ -105,7 +105,7 @@ def test_net_benefit_by_hand():
 
 def test_ranking_ignores_the_scale_of_each_fold():
     held = held_out(*true_predictions(), folds=4)
-    folds = [replace(fold, log_risk=(k + 1) * fold.log_risk + 3 * k) for k, fold in enumerate(held.folds)]
+    folds = [replace(fold, prediction=proportional((k + 1) * fold.score + 3 * k)) for k, fold in enumerate(held.folds)]
     ranking = ["harrell_c", "uno_c", "auc"]
     assert measure(replace(held, folds=folds), 1.0, ranking) == measure(held, 1.0, ranking)
 
@@ -124,12 +124,18 @@ def test_copied_rows_and_repeated_predictions_narrow_no_interval():
 def test_a_fold_with_short_training_follow_up_or_no_pairs_sinks_nothing():
     outcome, truth = true_predictions()
     held = held_out(outcome, truth, folds=3)
-    short = replace(held, folds=[replace(held.folds[0], baseline=exponential(last_time=0.5)), *held.folds[1:]])
+    short = replace(
+        held,
+        folds=[
+            replace(held.folds[0], prediction=proportional(held.folds[0].score, exponential(last_time=0.5))),
+            *held.folds[1:],
+        ],
+    )
     found, others = measure(short, 1.0), measure(replace(held, folds=held.folds[1:]), 1.0)
     for name, entry in MEASURES.items():
         assert found[name] == (others if entry.absolute else measure(held, 1.0))[name]
     censored = np.flatnonzero(~outcome.event)[:5]
-    idle = Fold(censored, truth[censored], exponential(), "no events")
+    idle = Fold(censored, proportional(truth[censored]), "no events")
     assert harrell_c(replace(held, folds=[idle, *held.folds])).value == pytest.approx(harrell_c(held).value)
 
 

@@ -8,7 +8,7 @@ from survcore.evaluation.figures.curves import kaplan_meier_figure, p_in_words
 from survcore.evaluation.figures.groups import risk_group_figure, risk_groups, subgroup_figure
 from survcore.evaluation.figures.risks import auc_figure, brier_figure, calibration_figure, decision_figure
 from survcore.stats.concordance import count_pairs
-from tests.evaluation.validations import review_of
+from tests.evaluation.validations import exponential, proportional, review_of
 from tests.reference import simulate
 
 REVIEW = review_of({"net": lambda truth, noise: truth, "cox": lambda truth, noise: 2 * truth + noise})
@@ -16,7 +16,9 @@ REVIEW = review_of({"net": lambda truth, noise: truth, "cox": lambda truth, nois
 
 def test_risk_groups_ignore_the_scale_of_each_fold_and_count_each_patient_once():
     held = REVIEW.main
-    shifted = [replace(fold, log_risk=fold.log_risk * (k + 1) + 10 * k) for k, fold in enumerate(held.folds)]
+    shifted = [
+        replace(fold, prediction=proportional(fold.score * (k + 1) + 10 * k)) for k, fold in enumerate(held.folds)
+    ]
     assert np.bincount(risk_groups(held)).tolist() == [1000] * 3
     assert (risk_groups(replace(held, folds=shifted)) == risk_groups(held)).all()
     repeated = replace(REVIEW, held_out={"net": replace(held, folds=held.folds * 3, resampled=True)})
@@ -32,7 +34,7 @@ def test_a_true_model_predicts_each_risk_group():
 
 def test_predicted_curves_never_rise_where_one_fold_stops_early():
     first, *others = REVIEW.main.folds
-    short = replace(first, log_risk=first.log_risk + 3, baseline=replace(first.baseline, last_time=0.5))
+    short = replace(first, prediction=proportional(first.score + 3, exponential(last_time=0.5)))
     review = replace(REVIEW, held_out={"net": replace(REVIEW.main, folds=[short, *others])})
     assert all((np.diff(curve.y) <= 0).all() for curve in risk_group_figure(review).curves[3:])
 
@@ -58,7 +60,7 @@ def test_a_subgroup_is_judged_on_its_own_patients():
     south = (REVIEW.cohort.columns.site == "south").to_numpy()[held.rows]
     assert figure.y.categories[2] == f"site: south ({held.observed[south].events}/1,000)"
     assert figure.points[0].x[2] == pytest.approx(
-        count_pairs(held.observed[south], held.log_risk[south], held.fold[south]).c
+        count_pairs(held.observed[south], held.score[south], held.fold[south]).c
     )
 
 

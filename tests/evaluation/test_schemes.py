@@ -11,7 +11,12 @@ from tests.evaluation.validations import SPEC, simulated_table
 
 TABLE = simulated_table(300)
 COHORT = build_cohort(TABLE, SPEC)
-SCHEMES = [Validation(scheme=name, column="site", resamples=5) for name in ("cv", "holdout", "column", "bootstrap")]
+SCHEMES = [
+    Validation(scheme="cv"),
+    Validation(scheme="holdout"),
+    Validation(column="site"),
+    Validation(scheme="bootstrap", resamples=5),
+]
 
 
 @pytest.mark.parametrize("validation", SCHEMES, ids=lambda each: each.scheme)

@@ -8,6 +8,8 @@ from survcore.data.spec import CohortSpec
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.review import Review
 from survcore.stats.breslow import Baseline
+from survcore.stats.hazards import CauseHazard, HazardPrediction, Timeline
+from survcore.stats.periods import Periods
 from tests.reference import simulate
 
 
@@ -16,10 +18,16 @@ def exponential(rate=1.0, last_time=50.0):
     return Baseline(times, np.log(rate * times), last_time)
 
 
+def proportional(log_risk, baseline=None):
+    baseline = baseline or exponential()
+    hazard = CauseHazard(np.reshape(log_risk, (-1, 1)), Periods.one(), baseline)
+    return HazardPrediction((hazard,), Timeline(1.0, baseline.last_time, np.empty(0)))
+
+
 def held_out(outcome, log_risk, folds=1, baseline=None, groups=None):
     """Row i is in fold i mod `folds`."""
     rows = np.arange(len(outcome))
-    parts = [Fold(rows[k::folds], log_risk[k::folds], baseline or exponential(), f"fold {k + 1}") for k in range(folds)]
+    parts = [Fold(rows[k::folds], proportional(log_risk[k::folds], baseline), f"fold {k + 1}") for k in range(folds)]
     return HeldOut(outcome, parts, rows if groups is None else groups)
 
 

@@ -28,7 +28,7 @@ def test_noise_that_a_network_has_memorised_is_not_important():
     having_seen_everyone = replace(
         result.held_out["deepsurv"],
         folds=[
-            replace(fold, log_risk=result.model.predict(result.cohort.predictors.iloc[fold.rows]))
+            replace(fold, prediction=result.model.prediction(result.cohort.predictors.iloc[fold.rows]))
             for fold in result.held_out["deepsurv"].folds
         ],
     )
@@ -46,7 +46,7 @@ def test_each_patient_is_judged_once_by_a_model_that_held_them_out(validation):
     originals = {fold.label: set(fold.rows) for fold in result.held_out["cox"].folds}
     for fold, model in zip(held_out.folds, models, strict=True):
         assert set(fold.rows) <= originals[fold.label]
-        np.testing.assert_allclose(model.predict(result.cohort.predictors.iloc[fold.rows]), fold.log_risk)
+        np.testing.assert_allclose(model.predict(result.cohort.predictors.iloc[fold.rows]), fold.score)
 
 
 def test_without_validation_there_is_no_importance():

@@ -26,14 +26,16 @@ def model(request):
 def test_the_outlook_has_the_closed_form_of_a_tiny_cohort(model):
     patient = typical_patient(model)
     baseline = breslow([2, 4, 6, 8], [1, 1, 0, 0], np.full(4, model.predict(patient)[0]))
-    found = outlook(replace(model, baseline=baseline), patient, 5)
+    (cause,) = model.predictor.causes
+    model = replace(model, predictor=replace(model.predictor, causes=(replace(cause, baseline=baseline),)))
+    found = outlook(model, patient, 5)
     assert found.risk == pytest.approx(1 - 0.558035, abs=1e-6)
     assert found.restricted_mean == pytest.approx(2 + 2 * 0.778801 + 0.558035, abs=1e-5)
     assert found.median is None
     assert "not reached" in [value for _, value, _ in found.headlines()]
     assert "about 44 would have the event by 5 years" in found.words
     with pytest.raises(InputError, match="beyond follow-up"):
-        outlook(replace(model, baseline=baseline), patient, 9)
+        outlook(model, patient, 9)
 
 
 def test_curves_run_from_one_to_the_end_of_follow_up_beside_the_cohorts(model):
@@ -41,7 +43,7 @@ def test_curves_run_from_one_to_the_end_of_follow_up_beside_the_cohorts(model):
     *curves, cohort = patient_curves_figure(model, patients, ["a", "b"]).curves
     assert (cohort.x[0], cohort.x[-1]) == (0, clinic_run().cohort.outcome.time.max())
     np.testing.assert_allclose([curve.y for curve in curves], model.survival(patients, cohort.x))
-    np.testing.assert_array_equal(cohort.y, model.cohort_curve.at(cohort.x))
+    np.testing.assert_array_equal(cohort.y, model.cohort_curve.survival(cohort.x)[0])
     hazard = patient_curves_figure(model, patients, ["a", "b"], "hazard").curves[1]
     np.testing.assert_allclose(np.exp(-hazard.y), curves[1].y)
 
@@ -49,11 +51,7 @@ def test_curves_run_from_one_to_the_end_of_follow_up_beside_the_cohorts(model):
 def test_uncertainty_is_named_for_what_it_is():
     network, cox = clinic_run().models.values()
     patient = typical_patient(network, {"x0": 1.0})
-    curve = outlook_figures(network, patient)[0].curves[0]
-    assert (curve.low <= curve.y).all()
-    assert (curve.y <= curve.high).all()
-    assert (curve.low < curve.high).any()
-    assert "not a confidence interval" in outlook(network, patient).uncertainty
+    assert "no measure of uncertainty" in outlook(network, patient).uncertainty
     ratio = np.exp(cox.predict(patient) - cox.predict(typical_patient(cox)))[0]
     assert f"{ratio:.2f} times the typical patient’s (95% interval" in outlook(cox, patient).uncertainty
     assert outlook_figures(cox, patient)[0].curves[0].low is None

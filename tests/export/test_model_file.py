@@ -82,9 +82,9 @@ def test_refusals(model):
         (good[:-30], "incomplete or damaged"),
         (b"", "not a survcore model"),
         (repacked(described(model, horizon=0.123), sign=False), "altered"),
-        (repacked(described(model, format=2)), "format 2.*Upgrade"),
+        (repacked(described(model, format=3)), "format 3.*Upgrade"),
         (repacked(described(model, kind="result")), "not a survcore model"),
-        (repacked(described(model, model="os.system")), "not a survcore model"),
+        (repacked(described(model, predictor={"kind": "os.system"})), "not a survcore model"),
         (repacked(members(good) | {"arrays.safetensors": bytes(40 * 2**20)}), "too large"),
     ]
     for packed, message in cases:

@@ -4,8 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from survcore import DeepSurv, PenalizedCox, SurvivalAutoencoder
-from survcore.models.blend import cox_share
-from survcore.models.ridge import fit_ridge
+from survcore.models.formula import Bends
+from survcore.models.mixing import second_share
+from survcore.models.regression.ridge import fit_ridge
+from survcore.models.training_set import TrainingSet
 from survcore.stats.concordance import count_pairs
 from tests.reference import simulate
 
@@ -14,20 +16,25 @@ def fitted(x, outcome, model=DeepSurv, **changes):
     return model(**model.preset() | changes, random_state=0).fit(x, outcome.to_target())
 
 
+def ridge(x, outcome, groups):
+    chosen = PenalizedCox(penalty=10, splines=False).get_params()
+    return fit_ridge(TrainingSet.of(x, outcome, groups, np.arange(0)), chosen, np.random.default_rng(0))
+
+
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(0, 1000), st.integers(5, 200))
 def test_swapping_the_two_models_swaps_their_shares(seed, patients):
     x, outcome = simulate(patients, 2, seed)
     first, second = x.T
-    assert cox_share(first, second, outcome, "breslow") == pytest.approx(
-        1 - cox_share(second, first, outcome, "breslow")
+    assert second_share(first, second, outcome, "breslow") == pytest.approx(
+        1 - second_share(second, first, outcome, "breslow")
     )
-    assert cox_share(first, first, outcome, "breslow") == pytest.approx(0.5)
+    assert second_share(first, first, outcome, "breslow") == pytest.approx(0.5)
 
 
 def test_many_patients_reveal_the_true_mix():
     x, outcome = simulate(20_000, 2, truth=lambda x: 0.7 * x[:, 0] + 0.3 * x[:, 1])
-    assert cox_share(x[:, 0], x[:, 1], outcome, "breslow") == pytest.approx(0.3, abs=0.02)
+    assert second_share(x[:, 0], x[:, 1], outcome, "breslow") == pytest.approx(0.3, abs=0.02)
 
 
 def test_the_network_takes_over_where_cox_cannot_follow():
@@ -45,17 +52,17 @@ def test_cox_carries_a_network_that_has_learnt_nothing(model):
 @pytest.mark.parametrize("columns", [60, 400])
 def test_the_unseen_cox_scores_have_not_seen_their_patients(columns):
     x, outcome = simulate(300, columns, truth=lambda x: 0 * x[:, 0])
-    fit = fit_ridge(x, outcome, np.arange(300), "breslow", np.random.default_rng(0), penalty=10, splines=False)
-    assert count_pairs(outcome, fit.model.log_risks(x)).c > 0.65
-    assert count_pairs(outcome, fit.unseen).c == pytest.approx(0.5, abs=0.07)
+    fit = ridge(x, outcome, np.arange(300))
+    assert count_pairs(outcome, fit.scores(x)[:, 0]).c > 0.65
+    assert count_pairs(outcome, fit.out_of_fold).c == pytest.approx(0.5, abs=0.07)
 
 
 def test_patients_beyond_the_sample_that_chooses_the_penalty_are_unseen_too(monkeypatch):
-    monkeypatch.setattr("survcore.models.ridge._PENALTY_ROWS", 400)
+    monkeypatch.setattr("survcore.models.regression.inner_folds._PENALTY_ROWS", 400)
     x, outcome = simulate(300, 200, truth=lambda x: 0 * x[:, 0])
     copies = np.arange(300).repeat(4)
-    fit = fit_ridge(x[copies], outcome[copies], copies, "breslow", np.random.default_rng(0), penalty=10, splines=False)
-    assert count_pairs(outcome[copies], fit.unseen).c == pytest.approx(0.5, abs=0.06)
+    fit = ridge(x[copies], outcome[copies], copies)
+    assert count_pairs(outcome[copies], fit.out_of_fold).c == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_wild_value_gives_no_wild_risk():
@@ -71,4 +78,5 @@ def test_a_wild_value_gives_no_wild_risk():
 def test_only_continuous_columns_of_a_narrow_table_get_bends(patients, columns, bent):
     x, outcome = simulate(patients, columns)
     x[:, 1] = x[:, 1] > 0
-    assert fitted(x, outcome, n_epochs=1).bends_.columns.tolist() == bent
+    network = fitted(x, outcome, n_epochs=1).predictor_.causes[0].formula.terms[0]
+    assert [column for step in network if isinstance(step, Bends) for column in step.columns] == bent

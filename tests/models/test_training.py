@@ -12,10 +12,11 @@ from survcore.models.training.layers import ACTIVATIONS, DropoutMasks
 from survcore.models.training.loop import TrainingData, train
 from survcore.models.training.optimizer import FlatOptimizer
 from survcore.stats.outcome import Outcome
+from survcore.stats.periods import Periods
 from tests.reference import plain_cox_loss, simulate
 
-SET_ASIDE = [np.arange(0, 50, 3), np.arange(1, 50, 7)]
-MEMBERS = [np.delete(np.arange(50), rows) for rows in SET_ASIDE]
+FOLDS = [np.arange(0, 50, 3), np.arange(1, 50, 7)]
+MEMBERS = [np.delete(np.arange(50), rows) for rows in FOLDS]
 
 
 @pytest.fixture
@@ -23,13 +24,13 @@ def data():
     x, exact = simulate(50, 4)
     outcome = Outcome(exact.time.round(1), exact.event)
     order = outcome.latest_first()
-    return TrainingData(x[order].astype(np.float32), outcome[order], np.arange(50), "cpu")
+    return TrainingData(x[order].astype(np.float32), outcome[order], np.arange(50), Periods.one(), "cpu")
 
 
 def stack(model, **changes):
     settings = model.fixed | model.preset() | {"dropout": 0, "input_dropout": 0, "batch_size": None}
     settings |= {"early_stopping": False, "ties": "breslow"} | changes
-    network = model.architecture(len(MEMBERS), 4, settings)
+    network = model.architecture(len(MEMBERS), 4, 1, settings)
     network.initialise(np.random.default_rng(0))
     return network, settings
 
@@ -87,7 +88,7 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
     FlatOptimizer(network, settings)
     masks, x = RecordedMasks(), torch.from_numpy(data.x)
     with torch.no_grad():
-        network.learn(BatchMaker(x, data.outcome, settings["ties"]).whole(MEMBERS), masks)
+        network.learn(BatchMaker(x, data.outcome, settings["ties"], data.periods).whole(MEMBERS), masks)
     for member, rows in enumerate(MEMBERS):
         weights = own_weights(network, member)
         own_masks = [mask[member].T[: len(rows)] for mask in masks.drawn]
@@ -104,19 +105,19 @@ def test_gradients_under_dropout_equal_autograd(data, model, changes):
     [
         ({}, 0),
         ({}, 0.55),
-        ({"optimizer.TILE_WEIGHTS": 100, "training._CACHED_VALUES": 0}, 0.9),
-        ({"training._CACHED_VALUES": 0}, 0),
-        ({"training._CACHED_VALUES": 0, "products._LARGE_PRODUCT": 0}, 0.9),
+        ({"optimizer.TILE_WEIGHTS": 100, "loop._CACHED_VALUES": 0}, 0.9),
+        ({"loop._CACHED_VALUES": 0}, 0),
+        ({"loop._CACHED_VALUES": 0, "products._LARGE_PRODUCT": 0}, 0.9),
     ],
 )
 def test_weights_and_losses_after_several_steps_equal_torch(data, model, optimizer, lowered, averaging, monkeypatch):
     """Lowering the limits takes the paths that are meant for large or wide data."""
     for name, limit in lowered.items():
-        monkeypatch.setattr(f"survcore.models.{name}", limit)
+        monkeypatch.setattr(f"survcore.models.training.{name}", limit)
     changes = {"optimizer": optimizer, "momentum": 0.85, "decay": 0.2, "scheduler": "inverse_time", "weight_decay": 0.1}
     network, settings = stack(model, n_epochs=6, learning_rate=0.01, averaging=averaging, **changes)
     starts = [own_weights(network, member) for member in range(len(MEMBERS))]
-    history = train(network, data, settings, np.random.default_rng(0), SET_ASIDE).history
+    history = train(network, data, settings, np.random.default_rng(0), FOLDS).history
     losses = np.zeros((len(MEMBERS), 6))
     for member, (rows, weights) in enumerate(zip(MEMBERS, starts, strict=True)):
         kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[optimizer]
@@ -153,31 +154,37 @@ def test_dropout_has_the_stated_rate_and_changes_every_step(rate):
 
 
 def test_an_epoch_shows_each_member_each_of_its_rows_once_in_new_batches(data):
-    maker, rng = BatchMaker(torch.from_numpy(data.x), data.outcome, "breslow"), np.random.default_rng(0)
+    maker, rng = BatchMaker(torch.from_numpy(data.x), data.outcome, "breslow", data.periods), np.random.default_rng(0)
     first, second = (list(maker.shuffled(MEMBERS, 4, rng)) for _ in range(2))
     for member, rows in enumerate(MEMBERS):
         assert sorted(np.concatenate([batch.rows[member][batch.real[member]] for batch in first])) == list(rows)
     assert not np.array_equal(first[0].rows, second[0].rows)
 
 
-def test_rows_set_aside_do_not_move_their_members_weights(data):
+def test_validation_rows_do_not_move_their_members_weights(data):
     def first_members_weights(x):
         network, settings = stack(DeepSurv, n_epochs=3, batch_size=16)
-        train(network, TrainingData(x, data.outcome, data.groups, "cpu"), settings, np.random.default_rng(0), SET_ASIDE)
+        train(
+            network,
+            TrainingData(x, data.outcome, data.groups, data.periods, "cpu"),
+            settings,
+            np.random.default_rng(0),
+            FOLDS,
+        )
         return network.layers[0].weight[0]
 
     changed = data.x.copy()
-    changed[SET_ASIDE[0]] *= -1
+    changed[FOLDS[0]] *= -1
     assert torch.equal(first_members_weights(data.x), first_members_weights(changed))
 
 
 def test_early_stopping_keeps_the_best_epoch(data):
     network, settings = stack(DeepSurv, early_stopping=True, patience=5)
-    history = train(network, data, settings, np.random.default_rng(0), SET_ASIDE).history
+    history = train(network, data, settings, np.random.default_rng(0), FOLDS).history
     best = int(np.argmin(history["validation_loss"])) + 1
     assert len(history["loss"]) == best + 5
     shorter, settings = stack(DeepSurv, n_epochs=best)
-    train(shorter, data, settings, np.random.default_rng(0), SET_ASIDE)
+    train(shorter, data, settings, np.random.default_rng(0), FOLDS)
     torch.testing.assert_close(network.state_dict(), shorter.state_dict())
 
 
@@ -186,13 +193,13 @@ def test_compression_loses_nothing_and_folds_back_into_the_weights():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(20, 300)).astype(np.float32)
     small, basis = compress(x, rng)
-    network = SurvivalAutoencoder.architecture(2, small.shape[1], SurvivalAutoencoder.preset())
+    network = SurvivalAutoencoder.architecture(2, small.shape[1], 1, SurvivalAutoencoder.preset())
     network.initialise(rng)
 
     def risks_and_error(rows):
         inputs = network.stacked(torch.from_numpy(rows))
-        return network.log_risks(inputs), (network.decode(network.encode(inputs)) - inputs).square().mean()
+        return network.scores(inputs), (network.decode(network.encode(inputs)) - inputs).square().mean()
 
     before = risks_and_error(small)
-    network.expand(basis)
+    network.expand(torch.from_numpy(basis))
     torch.testing.assert_close(risks_and_error(x), before, atol=1e-4, rtol=1e-4)

@@ -94,7 +94,7 @@ def test_a_lost_workers_tasks_are_redone_and_the_results_equal_the_local_ones(da
     assert remote.trials == local.trials
     np.testing.assert_array_equal(remote.model.predict(cohort.predictors), local.model.predict(cohort.predictors))
     for theirs, ours in zip(remote.held_out["deepsurv"].folds, local.held_out["deepsurv"].folds, strict=True):
-        np.testing.assert_array_equal(theirs.log_risk, ours.log_risk)
+        np.testing.assert_array_equal(theirs.score, ours.score)
 
 
 def test_a_missing_scheduler_is_explained(monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from survcore import load_model
 from survcore.service.store import Store
 from tests.runs.cohorts import small_table
-from tests.runs.make_format_1 import FOLDER, SETTINGS, predictions
+from tests.runs.stored_examples import FOLDER, SETTINGS, predictions
 
 
 @pytest.mark.parametrize("model", SETTINGS)

@@ -26,7 +26,7 @@ def test_a_cell_has_the_measures_of_a_run_with_its_settings():
     assert events.index(cells[0]) < len(events) / 4
     held_out = result.held_out["autoencoder"]
     errors = [
-        model.estimator.reconstruction_error(model.encoder.transform(result.cohort.predictors.iloc[fold.rows]))
+        model.predictor.reconstruction_error(model.encoder.transform(result.cohort.predictors.iloc[fold.rows]))
         for fold, model in zip(held_out.folds, result.fold_models["autoencoder"], strict=True)
     ]
     c_map, error_map = (figure.heat_map for figure in sweep_figures("autoencoder", sweep, events))

@@ -19,7 +19,7 @@ BRIEF = {"n_epochs": 6, "n_trials": 3}
 
 def held_out_c(result, name):
     held_out = result.held_out[name]
-    return count_pairs(held_out.observed, held_out.log_risk, held_out.fold).c
+    return count_pairs(held_out.observed, held_out.score, held_out.fold).c
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_nothing_about_a_held_out_patient_reaches_their_model(choices, monkeypat
     second = workflow.run_cohort(cohort, plan)
     for name in first.models:
         before, after = first.held_out[name].folds[0], second.held_out[name].folds[0]
-        assert (before.rows[0], before.log_risk[0]) == (witness, after.log_risk[0])
-        np.testing.assert_array_equal(before.baseline.log_hazard, after.baseline.log_hazard)
-        assert not np.array_equal(first.models[name].baseline.times, second.models[name].baseline.times)
+        assert (before.rows[0], before.score[0]) == (witness, after.score[0])
+        np.testing.assert_array_equal(*(fold.prediction[:1].risk(before.prediction.steps) for fold in (before, after)))
+        assert not np.array_equal(first.models[name].cohort_curve.times, second.models[name].cohort_curve.times)
 
 
 @pytest.mark.parametrize("copies", [1, 4])
@@ -72,7 +72,7 @@ def test_the_resolved_plan_repeats_the_run_on_any_number_of_workers():
     assert list(first.models) == ["deepsurv", "cox"]
     for name in first.models:
         assert held_out_c(first, name) > 0.65
-        np.testing.assert_array_equal(first.held_out[name].log_risk, second.held_out[name].log_risk)
+        np.testing.assert_array_equal(first.held_out[name].score, second.held_out[name].score)
     assert [event.values["loss"] for event in events if isinstance(event, Epoch)] == first.history["loss"]
     assert events[-1] == Step("Validating", 6, 6)
 

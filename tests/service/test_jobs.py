@@ -62,7 +62,7 @@ def assert_equals_a_direct_run(run):
     for stored, expected in zip(
         run.result().held_out["deepsurv"].folds, direct.held_out["deepsurv"].folds, strict=True
     ):
-        np.testing.assert_array_equal(stored.log_risk, expected.log_risk)
+        np.testing.assert_array_equal(stored.score, expected.score)
 
 
 def test_a_run_finishes_privately_with_the_numbers_of_a_direct_run(jobs, store):
@@ -132,7 +132,7 @@ def test_a_killed_bootstrap_fails_and_then_resumes_from_its_finished_resamples(j
         expected = run_cohort(run.cohort(), run.plan()).held_out["deepsurv"].folds
     expected[int(second.stem)] = expected[int(first.stem)]
     for stored, fold in zip(run.result().held_out["deepsurv"].folds, expected, strict=True):
-        np.testing.assert_array_equal(stored.log_risk, fold.log_risk)
+        np.testing.assert_array_equal(stored.score, fold.score)
 
 
 def test_a_second_server_leaves_a_claimed_run_alone_and_resumes_an_abandoned_one(jobs, store):

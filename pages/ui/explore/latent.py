@@ -24,8 +24,8 @@ def _colour(subject: Subject, patients: PatientList) -> tuple[pd.Series, str]:
     help = "What the colours of the map stand for."
     name = ask(st.selectbox, "Colour by", subject.state.colour, RISK, options=options, help=help, width=280)
     if name == RISK:
-        log_risk = ws.computed(model.predict, patients.frame)
-        risk = pd.Series(100 * risk_by(model, log_risk, model.horizon), name=f"{risk_label(model, model.horizon)}, %")
+        risks = ws.computed(risk_by, model, patients.frame, model.horizon)
+        risk = pd.Series(100 * risks, name=f"{risk_label(model, model.horizon)}, %")
         return risk, caveat_note(model)
     if cohort and name == TIME:
         note = f"{_FLATTERING} For a patient without the event, the time is that of the last contact."

@@ -25,7 +25,7 @@ SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 
 def risk_groups(held_out: HeldOut) -> Ints:
     """The third of risk, from 0, of each of `held_out.patients`, by rank in the fold: folds share no other scale."""
-    percentile = held_out.by_patient(_percentile(held_out.log_risk, held_out.fold))
+    percentile = held_out.by_patient(_percentile(held_out.score, held_out.fold))
     if held_out.resampled:
         percentile = _percentile(percentile, np.zeros(len(percentile), dtype=int))
     return (percentile * len(RISK_GROUPS)).astype(int)
@@ -50,7 +50,7 @@ def risk_group_figure(review: Review) -> Figure:
         overlap=overlap(held_out),
     )
     # Only as far as every fold can predict: if one dropped out of the mean, a curve could rise.
-    reach = min(fold.baseline.last_time for fold in held_out.folds)
+    reach = min(fold.prediction.last_time for fold in held_out.folds)
     times = np.linspace(0, min(reach, held_out.observed.time.max()), 50)
     member = third[np.searchsorted(held_out.patients, held_out.rows)]
     sizes = np.bincount(member)

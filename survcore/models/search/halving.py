@@ -9,7 +9,7 @@ import optuna
 
 from survcore.errors import InputError
 from survcore.models.search.space import SearchSpace
-from survcore.models.training.optimizer import hastened
+from survcore.models.training.optimizer import previewed
 from survcore.progress import Progress, Trial
 
 # Fixed, so that the trials don't depend on how many workers run them.
@@ -45,7 +45,7 @@ def search(
             epochs = min(full["n_epochs"], max(_FEWEST_EPOCHS, fewest, round(share * full["n_epochs"])))
             if epochs > trial.epochs:
                 trial = replace(trial, epochs=epochs, state="complete" if epochs == full["n_epochs"] else "screened")
-                jobs.append((trial, hastened(full, epochs)))
+                jobs.append((trial, previewed(full, epochs)))
         for index, score in judge([job for _, job in jobs]):
             trial = jobs[index][0]
             trials[trial.number] = replace(trial, score=score, state="failed" if score is None else trial.state)

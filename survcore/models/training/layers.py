@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from survcore.models.formula import SELU_ALPHA, SELU_SCALE, Linear
 from survcore.models.training.products import is_large, thin_products
 
 _aten = torch.ops.aten
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
 class Activation(NamedTuple):
@@ -28,7 +28,7 @@ class Activation(NamedTuple):
 ACTIVATIONS = {
     "relu": Activation(torch.relu_, lambda gradient, _, after: _aten.threshold_backward(gradient, after, 0)),
     "selu": Activation(
-        torch.selu_, lambda gradient, _, after: _aten.elu_backward(gradient, _SELU_ALPHA, _SELU_SCALE, 1, True, after)
+        torch.selu_, lambda gradient, _, after: _aten.elu_backward(gradient, SELU_ALPHA, SELU_SCALE, 1, True, after)
     ),
     "silu": Activation(functional.silu, lambda gradient, before, _: _aten.silu_backward(gradient, before)),
     "gelu": Activation(functional.gelu, lambda gradient, before, _: _aten.gelu_backward(gradient, before)),
@@ -85,8 +85,9 @@ class Dense(nn.Module):
         if bias is not None:
             self.bias.data.fill_(bias)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.trace(inputs, None).after
+    def step(self) -> Linear:
+        """The trained layer, for a formula."""
+        return Linear(self.weight.detach().numpy(), self.bias.detach().mT.numpy(), self.activation)
 
     def trace(self, inputs: Tensor, masks: DropoutMasks | None) -> Trace:
         mask = masks.like(inputs, self.dropout) if masks and self.dropout else None

@@ -19,6 +19,7 @@ from survcore.models.training.optimizer import FlatOptimizer
 from survcore.progress import Epoch, Progress
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
+from survcore.stats.periods import Periods
 
 # Equal risks for all lose about log(patients) per event, so this much means that the weights have blown up.
 _DIVERGED_LOSS = 40.0
@@ -26,7 +27,7 @@ _LEAST_IMPROVEMENT = 1e-4
 # An epoch of a large cohort is many steps, so patience also ends after this many of them.
 _PATIENCE_STEPS = 400
 # More patients than this tell no more about when to stop.
-_MOST_WATCHED = 20_000
+_MOST_VALIDATION_ROWS = 20_000
 # Of one member in one step. With more, members are quicker one by one.
 _CACHED_VALUES = 250_000
 
@@ -42,6 +43,7 @@ class TrainingData:
     x: Floats
     outcome: Outcome
     groups: Ints
+    periods: Periods
     device: str
 
 
@@ -58,16 +60,16 @@ def train(
     data: TrainingData,
     settings: Mapping[str, Any],
     rng: np.random.Generator,
-    set_aside: Sequence[Ints] = (),
+    folds: Sequence[Ints] = (),
     progress: Progress | None = None,
 ) -> Trained:
-    """Train each member on all rows but its own of `set_aside`, if any. Without `progress`, C is found only once."""
+    """Train each member on all rows but its own of `folds`, if any. Without `progress`, C is found only once."""
     everyone = np.arange(len(data.outcome))
-    members = [np.delete(everyone, rows) for rows in set_aside] or [everyone] * network.members
-    maker = BatchMaker(torch.from_numpy(data.x).to(data.device), data.outcome, settings["ties"])
+    members = [np.delete(everyone, rows) for rows in folds] or [everyone] * network.members
+    maker = BatchMaker(torch.from_numpy(data.x).to(data.device), data.outcome, settings["ties"], data.periods)
     n_batches = math.ceil(max(map(len, members)) / (settings["batch_size"] or len(everyone)))
     events_per_batch = float(np.mean([data.outcome.event[rows].sum() for rows in members])) / n_batches
-    watch = _Watch(maker, data.outcome, set_aside) if set_aside else None
+    validation = _Validation(maker, data.outcome, folds) if folds else None
     stopping = _Stopping(min(settings["patience"], max(2, _PATIENCE_STEPS // n_batches)))
 
     optimizer = FlatOptimizer(network.to(data.device), settings)
@@ -84,26 +86,26 @@ def train(
                 share = batch.risk_sets.events.sum() / max(events_per_batch * n_batches * network.members, 1)
                 for name, value in _learn(block, batch, masks, settings).items():
                     terms[name] += value * (share if name == "cox" else 1 / n_batches / len(blocks))
-                if watch and not epoch:
+                if validation and not epoch:
                     null_cox += batch.null_cox() * share
             optimizer.step(epoch)
         values = {"loss": network.total(terms, events_per_batch), **terms}
-        if watch and (progress or settings["early_stopping"]):
+        if validation and (progress or settings["early_stopping"]):
             with optimizer.averaged():
-                values |= watch.values(network, null_cox, events_per_batch, with_c=progress is not None)
+                values |= validation.values(network, null_cox, events_per_batch, with_c=progress is not None)
         for name, value in values.items():
             history[name].append(float(value))
         if progress:
             shown = {name: series[-1] for name, series in history.items() if math.isfinite(series[-1])}
             progress(Epoch(epoch + 1, settings["n_epochs"], shown))
-        if watch and settings["early_stopping"] and stopping.ends(values["validation_loss"], optimizer):
+        if validation and settings["early_stopping"] and stopping.ends(values["validation_loss"], optimizer):
             break
     optimizer.weights.copy_(optimizer.snapshot() if stopping.best_weights is None else stopping.best_weights)
     # No step has seen the last update's effect yet.
     for (block, _), batch in zip(blocks, batches, strict=True):
         _learn(block, batch, masks, settings)
     optimizer.release()
-    validation_c = watch.concordance(network.log_risks(watch.batch.inputs)) if watch else math.nan
+    validation_c = validation.concordance(network.scores(validation.batch.inputs)) if validation else math.nan
     return Trained(network.cpu(), dict(history), validation_c)
 
 
@@ -125,27 +127,27 @@ def _learn(network: Network, batch: Batch, masks: DropoutMasks, settings: Mappin
     return terms
 
 
-class _Watch:
-    """Each member's performance on the rows set aside for it."""
+class _Validation:
+    """Each member's performance on the validation fold that it does not train on."""
 
-    def __init__(self, maker: BatchMaker, outcome: Outcome, set_aside: Sequence[Ints]) -> None:
-        self.batch: Batch = maker.whole([rows[:: math.ceil(len(rows) / _MOST_WATCHED)] for rows in set_aside])
+    def __init__(self, maker: BatchMaker, outcome: Outcome, folds: Sequence[Ints]) -> None:
+        self.batch: Batch = maker.whole([rows[:: math.ceil(len(rows) / _MOST_VALIDATION_ROWS)] for rows in folds])
         self._null_cox = self.batch.null_cox()
-        self._outcome = outcome[self.batch.rows[self.batch.real]]
+        self._outcome = outcome.since_entry()[self.batch.rows[self.batch.real]]
         self._member = np.nonzero(self.batch.real)[0]
 
     def values(self, network: Network, training_null: float, events_per_batch: float, with_c: bool) -> Terms:
-        log_risks = network.log_risks(self.batch.inputs)
+        scores = network.scores(self.batch.inputs)
         # The loss grows with the size of the risk sets; the shift puts both curves on the training batches' level.
-        terms = {"cox": self.batch.cox(log_risks)[0] - self._null_cox + training_null}
+        terms = {"cox": self.batch.cox(scores)[0] - self._null_cox + training_null}
         terms |= network.other_terms(self.batch)
         terms["loss"] = network.total(terms, events_per_batch)
         if with_c:
-            terms["c"] = self.concordance(log_risks)
+            terms["c"] = self.concordance(scores)
         return {f"validation_{name}": value for name, value in terms.items()}
 
-    def concordance(self, log_risks: Tensor) -> float:
-        return count_pairs(self._outcome, log_risks.cpu().numpy()[self.batch.real], self._member).c
+    def concordance(self, scores: Tensor) -> float:
+        return count_pairs(self._outcome, scores[:, 0].cpu().numpy()[self.batch.real], self._member).c
 
 
 class _Stopping:

@@ -6,10 +6,8 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from survcore.arrays import Floats
 from survcore.models.training.batches import Batch
 from survcore.models.training.layers import Dense, DropoutMasks, trace_layers
 
@@ -17,12 +15,12 @@ Terms = dict[str, float]
 
 
 class Network(nn.Module, ABC):
-    """`members` networks of one shape. `risk_path` leads from the scaled predictors to the log-risk."""
+    """`members` networks of one shape. `risk_path` leads from the scaled predictors to a patient's `scores`."""
 
     risk_path: list[Dense]
 
     @abstractmethod
-    def __init__(self, members: int, inputs: int, settings: Mapping[str, Any]) -> None:
+    def __init__(self, members: int, inputs: int, scores: int, settings: Mapping[str, Any]) -> None:
         super().__init__()
         self.members = members
 
@@ -64,21 +62,10 @@ class Network(nn.Module, ABC):
         first = self.risk_path[0]
         first.weight = nn.Parameter(first.weight.detach() @ basis)
 
-    def rescale(self, centres: Floats, slope: float) -> None:
-        """Make each member give slope · (log-risk − its centre)."""
-        last = self.risk_path[-1]
-        last.bias.data -= torch.as_tensor(centres).to(last.bias).view(-1, 1, 1)
-        last.bias.data *= slope
-        last.weight.data *= slope
-
     def stacked(self, x: Tensor) -> Tensor:
         """Rows of shape (patients, predictors) as every member's input."""
         return x.T.expand(self.members, -1, -1)
 
-    def log_risks(self, inputs: Tensor) -> Tensor:
-        """Shape (members, patients), without dropout."""
-        return trace_layers(self.risk_path, inputs, None)[-1].after[:, 0]
-
-    def forward(self, x: Tensor) -> Tensor:
-        """The ensemble's log-risk for scaled rows of shape (patients, predictors)."""
-        return self.log_risks(self.stacked(x)).mean(dim=0)
+    def scores(self, inputs: Tensor) -> Tensor:
+        """Shape (members, scores, patients), without dropout."""
+        return trace_layers(self.risk_path, inputs, None)[-1].after

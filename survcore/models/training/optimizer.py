@@ -110,7 +110,7 @@ class FlatOptimizer:
             layer.gradient_factors = ()
 
 
-def hastened(settings: dict[str, Any], epochs: int) -> dict[str, Any]:
+def previewed(settings: dict[str, Any], epochs: int) -> dict[str, Any]:
     """A preview of the whole training in `epochs`: fewer and larger steps, with a shorter memory to match.
 
     Merely cut short, a slow trial would be judged on its random start. Early stopping has no set length to imitate.

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from survcore.models.settings import TIES, Setting
+from survcore.models.settings import SKEW, SPARSE, TIES, TIME_VARYING, Setting
 
 SEARCH_SETTINGS = (
     Setting(
@@ -75,7 +75,7 @@ TRAINING_SETTINGS = (
     Setting(
         "early_stopping",
         "Early stopping",
-        "Keep the weights of the epoch that did best on training patients set aside for the purpose.",
+        "Keep the weights of the epoch that did best on the inner folds.",
         "bool",
     ),
     Setting(
@@ -98,14 +98,14 @@ TRAINING_SETTINGS = (
     Setting(
         "blend",
         "Blend with Cox",
-        "Mix the network with a Cox model, in shares learnt on patients set aside. It steadies small cohorts.",
+        "Mix the network with a Cox model, in shares learnt on the inner folds. It steadies small cohorts.",
         "bool",
         tunable=False,
     ),
     Setting(
         "calibrate",
         "Calibrate risks",
-        "Rescale the risks to what held on patients set aside, so that memorising can't make them extreme.",
+        "Rescale the risks to what held on the inner folds, so that memorising can't make them extreme.",
         "bool",
         tunable=False,
     ),
@@ -116,6 +116,9 @@ TRAINING_SETTINGS = (
         "bool",
         tunable=False,
     ),
+    TIME_VARYING,
+    SKEW,
+    SPARSE,
     TIES,
     Setting(
         "n_folds",
