@@ -96,13 +96,6 @@ def c_index(held_out: HeldOut) -> Estimate:
     return or_reason(lambda: harrell_c(held_out).interval())
 
 
-def c_difference(first: HeldOut, second: HeldOut) -> Estimate:
-    """The first model's C less the second's, paired patient by patient."""
-    if not (np.array_equal(first.rows, second.rows) and np.array_equal(first.fold, second.fold)):
-        return Estimate.unavailable("the two models were not judged on the same splits")
-    return or_reason(lambda: (harrell_c(first) - harrell_c(second)).interval(lowest=-1))
-
-
 def assess(time: ArrayLike, event: ArrayLike, predicted_risk: ArrayLike, horizon: float) -> dict[str, Estimate]:
     """Judge any model's predictions for patients it never saw.
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import pandas as pd
 
 from survcore.data.cohort import Cohort
-from survcore.evaluation.assessment import MEASURES, c_difference, checked_horizon, measure
+from survcore.evaluation.assessment import MEASURES, checked_horizon, measure
+from survcore.evaluation.comparison import c_difference
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.horizon import time_in_words
 from survcore.models.registry import YARDSTICK

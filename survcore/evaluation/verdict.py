@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from survcore.evaluation.comparison import Comparison, against_cox
 from survcore.evaluation.review import Review
 from survcore.messages import quoted_list
-from survcore.models.registry import YARDSTICK
 from survcore.stats.estimate import Estimate
 
 Ranking = Literal["unknown", "reversed", "chance", "better than chance"]
 Risks = Literal["unknown", "uninformative", "off", "unconfirmed", "reliable"]
-Comparison = Literal["unknown", "none", "worse", "no better", "better"]
 
 # With fewer, the intervals themselves can't be trusted.
 FEWEST_EVENTS = 10
@@ -49,7 +48,7 @@ def verdict(review: Review) -> Verdict:
         return _no_verdict(f"This model can’t be judged: {cause}", "Validate it on more patients")
     ranking, first = _ranking(c)
     risks, second = _risks(review, ranking)
-    comparison, third = _against_cox(review, ranking)
+    comparison, third = against_cox(review, ranking == "better than chance")
     return Verdict(ranking, risks, comparison, tuple(filter(None, (_absent(review), first, second, third))))
 
 
@@ -64,16 +63,8 @@ def _no_verdict(cause: str, remedy: str) -> Verdict:
     return Verdict("unknown", "unknown", "unknown", (f"{cause}.", advice))
 
 
-def _numbers(estimate: Estimate) -> tuple[float, float, float]:
-    """NaN where there is none, so that no comparison holds."""
-    value, low, high = (
-        float("nan") if part is None else part for part in (estimate.estimate, estimate.low, estimate.high)
-    )
-    return value, low, high
-
-
 def _ranking(c: Estimate) -> tuple[Ranking, str]:
-    value, low, high = _numbers(c)
+    value, low, high = c.numbers()
     digits = ".2f" if high - low > 0.03 and abs(low - 0.5) > 0.005 else ".3f"
     figures = f"C-index {value:{digits}}, 95% interval {low:{digits}} to {high:{digits}}; 0.5 is chance"
     if low > 0.5:
@@ -98,12 +89,12 @@ def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
         return "unknown", f"{subject} can’t be checked, as {reason}."
     faults, reliable = [], True
     for name, (below, above, label) in _FAULTS.items():
-        value, low, high = _numbers(found[name])
+        value, low, high = found[name].numbers()
         if (high < 1 and value < _HARMLESS[0]) or (low > 1 and value > _HARMLESS[1]):
             faults.append(f"{below if value < 1 else above} ({label} {value:.2f})")
         (least, most), (lowest, highest) = _RELIABLE[name]
         reliable &= least <= value <= most and lowest <= low and high <= highest
-    gap, least_gap, _ = _numbers(found["ici"])
+    gap, least_gap, _ = found["ici"].numbers()
     if not faults and least_gap > 0 and gap > _LARGEST_GAP:
         faults.append(f"off by {100 * gap:.0f} percentage points on average")
     if faults:
@@ -114,19 +105,3 @@ def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
             f"{100 * gap:.1f} percentage points from the observed rates."
         )
     return "unconfirmed", f"{subject} show no clear fault, but these data can’t confirm them, so treat them as rough."
-
-
-def _against_cox(review: Review, ranking: Ranking) -> tuple[Comparison, str]:
-    if review.gain is None:
-        alone = "This is the Cox model itself, so there is no comparison with one."
-        return "none", alone if review.name == YARDSTICK else ""
-    if review.gain.reason:
-        return "unknown", f"It can’t be compared with the Cox model, as {review.gain.reason}."
-    value, low, high = _numbers(review.gain)
-    figures = f"difference in C {value:+.3f}, 95% interval {low:+.3f} to {high:+.3f}"
-    if low > 0 and ranking == "better than chance":
-        return "better", f"It beat the Cox model ({figures})."
-    if high < 0:
-        return "worse", f"It is no better than Cox, and in fact ranked patients worse ({figures})."
-    advice = ", so the simpler Cox model will do" if ranking == "better than chance" and high < 0.05 else ""
-    return "no better", f"It is no better than Cox ({figures}){advice}."

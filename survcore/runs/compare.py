@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survcore.evaluation.assessment import MEASURES, c_difference, measure
+from survcore.evaluation.assessment import MEASURES, measure
+from survcore.evaluation.comparison import c_difference
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import value_text
 from survcore.figure import Figure

@@ -22,6 +22,11 @@ class Estimate:
     def normal(cls, value: float, se: float) -> Self:
         return cls(float(value), float(value - Z95 * se), float(value + Z95 * se))
 
+    def numbers(self) -> tuple[float, float, float]:
+        """The estimate and its limits; NaN where there is none, so that no comparison holds."""
+        value, low, high = (float("nan") if part is None else part for part in (self.estimate, self.low, self.high))
+        return value, low, high
+
     def __format__(self, spec: str) -> str:
         spec = spec or ".2f"
         if self.estimate is None:

@@ -10,9 +10,10 @@ from sksurv import metrics
 
 from survcore import InputError, assess
 from survcore.evaluation.accuracy import brier, integrated_brier, ipa, net_benefit, observed_risk
-from survcore.evaluation.assessment import MEASURES, c_difference, measure
+from survcore.evaluation.assessment import MEASURES, measure
 from survcore.evaluation.calibration import calibration_curve
 from survcore.evaluation.censoring import Censoring
+from survcore.evaluation.comparison import c_difference
 from survcore.evaluation.discrimination import auc, harrell_c
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.influence import SHARED_TRAINING
