@@ -61,15 +61,15 @@ def check_room(folder: Path) -> None:
         write_atomically(trial / METRICS, bytes(_TRIAL_BYTES))
 
 
-def check_not_input(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+def check_not_input(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
     """Refuse to replace a file that the work reads."""
-    read = [path for path in inputs if path and path.exists()]
+    read = [path for path in inputs if path and Path(path).exists()]
     for output in outputs:
         if output.exists() and any(map(output.samefile, read)):
             raise InputError(f"The results would overwrite the input {output}. Choose another place for them.")
 
 
-def check_folder(folder: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()) -> None:
+def check_folder(folder: Path, kind: OutputKind, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse now, with an `InputError`, a folder that `write_folder` would refuse once the work is done."""
     with writing_to(folder):
         check_room(folder)

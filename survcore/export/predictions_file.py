@@ -21,7 +21,7 @@ _OUR_COLUMNS = {"risk", "flags"}
 _LONGEST_HEADER = 2**16
 
 
-def check_predictions_file(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+def check_predictions_file(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Raise an `InputError` unless predictions can be written to `path`, which may hold earlier predictions."""
     with writing_to(path):
         check_not_input([path], inputs)

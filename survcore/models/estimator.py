@@ -16,6 +16,7 @@ from survcore.errors import InputError
 from survcore.models.predictor import HazardPredictor, Predictor
 from survcore.models.settings import Setting
 from survcore.models.training_set import TrainingSet
+from survcore.optional import require_scikit_survival
 from survcore.parallel import single_threaded
 from survcore.progress import Progress, Trial
 from survcore.stats.breslow import suitable_ties
@@ -190,6 +191,7 @@ class HazardEstimator(SurvivalEstimator):
 def _curves(prediction: Prediction, curve: Callable[[Floats], Floats], return_array: bool) -> NDArray[Any]:
     if return_array:
         return curve(prediction.steps)
+    require_scikit_survival("A step function", instead="pass return_array=True")
     from sksurv.functions import StepFunction  # Slow to import, and needed nowhere else.
 
     times = np.union1d(prediction.steps, [0.0, prediction.last_time])

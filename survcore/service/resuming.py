@@ -21,7 +21,7 @@ KEEP_SECONDS = 7 * 24 * 3600
 
 
 @contextmanager
-def resumable(choices: str, files: Iterable[Path | None]) -> Iterator[bool]:
+def resumable(choices: str, files: Iterable[str | Path | None]) -> Iterator[bool]:
     """Remember the tasks inside the block until it ends well, and say whether an earlier attempt left any.
 
     `choices` and `files` must be all that decides the work. If the store can't be written to, or the same work is
@@ -45,9 +45,9 @@ def _has_tasks(place: Path) -> bool:
     return any(place.rglob("*.pickle"))
 
 
-def _name(choices: str, files: Iterable[Path | None]) -> str:
+def _name(choices: str, files: Iterable[str | Path | None]) -> str:
     digest = hashlib.sha256(f"{__version__} {choices}".encode())
-    for path in filter(None, files):
+    for path in map(Path, filter(None, files)):
         if path.is_file():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
