@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -161,7 +161,8 @@ class NetworkEstimator(HazardEstimator):
         from survcore.models.search.space import SearchSpace
 
         seed = int(rng.integers(2**31))
-        shared = _SharedByTrials(self.architecture, data, _inner_folds(data, self.settings_["n_folds"], 1, rng), seed)
+        folds = _inner_folds(data, self.settings_["n_folds"], 1, rng)
+        shared = _SharedByTrials(self.architecture, data, folds, seed, self.device)
 
         def judge(candidates: list[dict[str, Any]]) -> Iterator[tuple[int, float | None]]:
             return run_tasks(_score_trial, shared, candidates, _workers(self.n_jobs))
@@ -201,12 +202,15 @@ class _SharedByTrials:
     data: TrainingData
     folds: list[Ints]
     seed: int
+    asked_device: Any
 
 
 def _score_trial(shared: _SharedByTrials, settings: dict[str, Any]) -> float | None:
     rng, folds = np.random.default_rng(shared.seed), shared.folds
+    # Chosen again, as a cluster's worker need not have the caller's GPU.
+    data = replace(shared.data, device=chosen_device(shared.asked_device, shared.data.x.size))
     try:
-        c = _fresh(shared.architecture, len(folds), shared.data, settings, rng, folds, None).validation_c
+        c = _fresh(shared.architecture, len(folds), data, settings, rng, folds, None).validation_c
     except DivergenceError:
         return None
     return 0.5 if math.isnan(c) else c

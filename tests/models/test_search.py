@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from survcore import DeepSurv, InputError, SurvivalAutoencoder, TunedCategorical, TunedFloat, TunedInt
+from survcore.models import neural
 from survcore.progress import Trial
 from tests.reference import simulate
 
@@ -29,6 +32,15 @@ def test_without_pruning_every_trial_runs_in_full_and_the_best_wins():
     estimator = DeepSurv(n_trials=4, n_epochs=30, pruning=False, random_state=1).fit(X, Y)
     assert [trial.epochs for trial in estimator.trials_] == [30] * 4
     assert estimator.best_params_ == max(estimator.trials_, key=lambda trial: trial.score).settings
+
+
+def test_a_trial_does_not_need_the_device_that_its_caller_chose(monkeypatch):
+    def from_a_machine_with_a_gpu(task, shared, *rest):
+        return run_tasks(task, replace(shared, data=replace(shared.data, device="cuda:99")), *rest)
+
+    run_tasks = neural.run_tasks
+    monkeypatch.setattr(neural, "run_tasks", from_a_machine_with_a_gpu)
+    assert all(trial.score for trial in DeepSurv(n_trials=2, n_epochs=2, n_jobs=1, random_state=0).fit(X, Y).trials_)
 
 
 def test_no_range_means_no_search():
