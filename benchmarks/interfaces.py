@@ -16,8 +16,8 @@ from benchmarks.feel import wait_until_warm
 from benchmarks.tables import write_cohort
 from survcore import CohortSpec, Plan, load_model
 from survcore.data.cohort import build_cohort
-from survcore.data.new_patients import external_cohort, read_new_patients
-from survcore.explain.predictions import prediction_table
+from survcore.data.new_patients import external_cohort
+from survcore.explain.predictions import predict
 from survcore.export.tables import csv_bytes
 from survcore.parallel import warm_up
 from survcore.report.findings import external_findings
@@ -52,7 +52,7 @@ def through_python(table, other, model, folder, timing):
         write_outputs(result, folder)
     with timing("predict"):
         saved = load_model(folder / "model.survcore")
-        csv_bytes(prediction_table(saved, read_new_patients(other, saved.spec, saved.encoder), {"365": 365}))
+        csv_bytes(predict(saved, other, 365))
     with timing("validate on another table"):
         patients = external_cohort(other, saved.spec.for_another_table(), saved.encoder)
         write_findings(external_findings(saved, patients), folder / "external")

@@ -3,22 +3,23 @@
 import streamlit as st
 
 from pages.ui.data.outcome import outcome_input
-from pages.ui.data.questions import answered
+from pages.ui.data.upload import table_input
 from pages.ui.downloads import download, name_downloads_after
 from pages.ui.frame import page
 from pages.ui.inputs import ask
-from pages.ui.model.source import model_input
-from pages.ui.predict.matching import matched_table
+from pages.ui.model.source import model_input, needed, with_time_unit
+from pages.ui.predict.matching import matched
 from pages.ui.results.findings import FindingsView, show_report_downloads
 from pages.ui.text import literal, short_digest
 from pages.ui.times import horizon_input
 from pages.ui.validate.state import JudgingState
 from pages.ui.workspace import Workspace
 from survcore.data.cohort import Cohort
+from survcore.data.matching.choices import Matching
 from survcore.data.new_patients import external_cohort
+from survcore.data.spec import CohortSpec
 from survcore.evaluation.external import describe_outcome, external_horizon, in_model_unit, time_scale_doubt
 from survcore.export.model_file import model_bytes
-from survcore.messages import listing
 from survcore.models.fitted import FittedModel
 from survcore.report.findings import external_findings
 
@@ -27,15 +28,19 @@ RECALIBRATIONS = {"": "No", "baseline": "Overall level only", "slope": "Level an
 
 def confirmed_cohort(ws: Workspace, state: JudgingState, model: FittedModel) -> Cohort | None:
     """The table's patients in the model's time unit, once the user has confirmed the outcome."""
-    table = matched_table(ws, ws.state.validate, "Upload your patients, with their outcomes", model)
+    table = table_input(ws, ws.state.validate, "Upload your patients, with their outcomes", model.spec)
     if table is None:
         needs = "Each patient needs a follow-up time and a status, in any unit and coding, and the model’s columns"
-        st.caption(literal(f"{needs}: {listing(model.encoder.inputs, 12)}."))
+        st.caption(literal(f"{needs}: {needed(model)}."))
         return None
     base = model.spec.for_another_table().but(reading=table.options)
     if not (spec := outcome_input(ws, state.outcome, table, base)):
         return None
-    as_read = answered(ws.state.validate, spec, lambda each: ws.computed(external_cohort, table, each, model.encoder))
+
+    def build(spec: CohortSpec, matching: Matching) -> Cohort:
+        return ws.computed(external_cohort, table, spec, model.encoder, None, matching)
+
+    as_read = matched(ws.state.validate, spec, build)
     if as_read is None:
         return None
     cohort = ws.computed(in_model_unit, model, as_read)
@@ -44,7 +49,7 @@ def confirmed_cohort(ws: Workspace, state: JudgingState, model: FittedModel) -> 
         st.warning(literal(doubt), icon=":material/warning:")
     help = "A wrong unit or a reversed event coding would make every figure wrong, and only you can tell."
     label = "The time unit and the event are right"
-    confirmed = state.confirmed[short_digest(table.digest + as_read.spec.model_dump_json())]
+    confirmed = state.confirmed[short_digest(table.digest + as_read.spec.model_dump_json() + model.spec.time_unit)]
     return cohort if ask(st.checkbox, label, confirmed, False, help=help) else None
 
 
@@ -81,9 +86,10 @@ def show_validation(ws: Workspace, state: JudgingState, model: FittedModel, coho
 with page("Validate", "Test a model on patients from somewhere else, and adjust its risks for them.") as ws:
     st.subheader("1. The model", anchor=False)
     chosen = model_input(ws)
+    model = with_time_unit(ws, chosen)
     state = ws.state.validate.judging[chosen.source]
     st.subheader("2. The patients", anchor=False)
-    if cohort := confirmed_cohort(ws, state, chosen.model):
+    if cohort := confirmed_cohort(ws, state, model):
         name_downloads_after(f"{cohort.name} with {chosen.title}")
         st.subheader("3. How it did", anchor=False)
-        show_validation(ws, state, chosen.model, cohort)
+        show_validation(ws, state, model, cohort)

@@ -9,7 +9,9 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "CohortSpec": "data.spec",
     "DeepSurv": "models.deepsurv",
+    "EXAMPLES": "data.examples",
     "InputError": "errors",
+    "OpenQuestions": "questions",
     "PenalizedCox": "models.cox",
     "Plan": "runs.plan",
     "SurvivalAutoencoder": "models.autoencoder",
@@ -20,12 +22,17 @@ _PUBLIC = {
     "Validation": "evaluation.schemes",
     "assess": "evaluation.assessment",
     "breslow": "stats.breslow",
+    "build_cohort": "data.cohort",
     "concordance": "stats.concordance",
     "cox_loss": "stats.cox_loss",
     "load_model": "export.model_file",
+    "predict": "explain.predictions",
     "read_table": "tables.reading",
     "run": "runs.workflow",
     "save_model": "export.model_file",
+    "validate": "report.validation",
+    "write_findings": "report.outputs",
+    "write_outputs": "report.outputs",
 }
 __all__ = list(_PUBLIC)
 

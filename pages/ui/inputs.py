@@ -10,8 +10,8 @@ import streamlit as st
 from pages.ui.choices import Choice
 from pages.ui.screen import ShownInput, screen, sent_by
 from pages.ui.text import literal
+from survcore.data.typed_text import Span, read_number
 from survcore.errors import InputError
-from survcore.service.typed_text import Span, read_number
 
 Value = TypeVar("Value")
 Number = TypeVar("Number", int, float, float | None)

@@ -7,9 +7,9 @@ import streamlit as st
 from pages.ui.choices import Choice
 from pages.ui.inputs import ask_converted
 from pages.ui.text import literal
+from survcore.data.typed_text import read_time
 from survcore.errors import InputError
 from survcore.evaluation.horizon import round_times, time_in_words
-from survcore.service.typed_text import read_time
 
 
 class _TimeMenu:
@@ -54,7 +54,7 @@ def times_input(choice: Choice[list[float]], default: float, last: float, unit: 
     menu = _TimeMenu([default, *choice.get([])], last, unit)
     times = ask_converted(
         st.multiselect,
-        "Give survival at",
+        "Give risks by",
         choice,
         [default],
         lambda times: [menu.write(time) for time in times],

@@ -45,7 +45,6 @@ def matching_from(args: Namespace, encoder: "Encoder") -> "Matching":
         stray_cells=dict(_pair(each, "--stray-text COL=HOW") for each in stray_text if "=" in each),
         absent=args.absent,
         as_it_is=args.as_it_is,
-        model_time_unit=args.model_time_unit,
     )
 
 

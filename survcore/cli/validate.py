@@ -5,7 +5,6 @@ from pathlib import Path
 
 from survcore.cli.cohort_options import add_cohort_arguments, spec_from
 from survcore.cli.matching_options import add_matching_arguments, matching_from
-from survcore.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,21 +31,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> None:
     from survcore.data.new_patients import external_cohort
-    from survcore.evaluation.external import describe_outcome, in_model_unit, time_scale_doubt
+    from survcore.evaluation.external import describe_outcome
     from survcore.export.destination import VALIDATION, check_folder
     from survcore.export.model_file import load_model
     from survcore.report.findings import external_findings
     from survcore.report.outputs import write_findings
+    from survcore.report.validation import on_the_models_clock
 
     check_folder(args.out, VALIDATION, [args.model, args.file, args.join])
-    model = load_model(args.model)
+    model = load_model(args.model).counting_in(args.model_time_unit)
     spec, matching = spec_from(args, model.spec.for_another_table()), matching_from(args, model.encoder)
     as_read = external_cohort(args.file, spec, model.encoder, args.join, matching)
-    cohort = in_model_unit(model, as_read)
-    stated = args.same_time_unit or (args.time_unit and model.spec.time_unit)
-    if not stated and (doubt := time_scale_doubt(model, cohort)):
-        convert = "Name this table's unit with --time-unit" if model.spec.time_unit else "Convert the time column"
-        raise InputError(f"{doubt} {convert}, or confirm it with --same-time-unit.")
+    cohort = on_the_models_clock(model, as_read, args.same_time_unit, bool(args.time_unit))
     findings = external_findings(model, cohort, args.horizon, args.recalibrate)
     write_findings(findings, args.out)
     print(*describe_outcome(model, as_read), "", findings.summary(), "", sep="\n")

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from importlib.metadata import distribution
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from survcore.data.simulated import crossing_trial, motion_cohort
+from survcore.data.simulated import crossing_trial, motion_cohort, prostate_cohort
 from survcore.data.spec import CohortSpec
 
 Words = Mapping[str, str | tuple[str, str]]
@@ -43,16 +42,6 @@ def _actg175() -> pd.DataFrame:
     trial = _from_lifelines("ACTG175.csv").drop(columns=after_time_zero + redundant)
     arms = {0: "zidovudine", 1: "zidovudine + didanosine", 2: "zidovudine + zalcitabine", 3: "didanosine"}
     return trial.assign(arms=trial["arms"].map(arms))
-
-
-def _flchain() -> pd.DataFrame:
-    from sksurv.datasets import load_flchain
-
-    people, outcome = load_flchain()
-    heart = people["chapter"] == "Circulatory"
-    status = np.select([heart, outcome["death"]], ["circulatory death", "other death"], "alive")
-    people = people.assign(sex=people["sex"].map({"F": "female", "M": "male"}), days=outcome["futime"], status=status)
-    return people[["age", "sex", "kappa", "lambda", "creatinine", "mgus", "days", "status"]]
 
 
 def _spec(event_name: str, words: Words, event_values: tuple[str, ...] = ("1",), **columns: Any) -> CohortSpec:
@@ -103,13 +92,12 @@ _ACTG175_WORDS: Words = {
     "cd80": ("CD8 count", "cells/mm³"),
     "arms": "Treatment",
 }
-_FLCHAIN_WORDS: Words = {
+_PROSTATE_WORDS: Words = {
     "age": ("Age", "years"),
-    "sex": "Sex",
-    "kappa": ("Kappa free light chain", "mg/dL"),
-    "lambda": ("Lambda free light chain", "mg/dL"),
-    "creatinine": ("Creatinine", "mg/dL"),
-    "mgus": "Monoclonal gammopathy",
+    "psa": ("PSA", "ng/mL"),
+    "grade": "Grade group",
+    "stage": "Tumour stage",
+    "comorbidity": "Other serious illness",
 }
 _CROSSING_WORDS: Words = {
     "arm": "Treatment",
@@ -138,17 +126,18 @@ EXAMPLES = {
         _actg175,
         _spec("progression or death", _ACTG175_WORDS, time="days", event="cens", time_unit="days", id="pidnum"),
     ),
-    "flchain": Example(
-        "Competing risks (Mayo Clinic)",
-        "7,874 people aged 50 or over, followed until death from circulatory disease. Other deaths rule that out.",
-        _flchain,
+    "competing": Example(
+        "Competing risks (simulated)",
+        "2,000 simulated men with prostate cancer. Many die of something else first, which lowers their risk.",
+        prostate_cohort,
         _spec(
-            "circulatory death",
-            _FLCHAIN_WORDS,
-            ("circulatory death",),
-            time="days",
+            "death from prostate cancer",
+            _PROSTATE_WORDS,
+            ("cancer death",),
+            time="years",
             event="status",
-            time_unit="days",
+            time_unit="years",
+            id="id",
             competing=("other death",),
             competing_name="death from another cause",
         ),

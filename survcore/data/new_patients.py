@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
 from survcore.data.gathering import gather_patients
@@ -39,18 +40,25 @@ class NewPatients:
     ----------
     predictors : exactly the model's columns, as numbers and categories
     ids : as text, the columns that name each row; none if the table has none
+    spare : the table's columns that the model does not use
+    entry : for a model with late entry, when each patient entered
+    are_told_apart : whether the first of the IDs is filled and different in every row of the whole table
     notes : how the table was read and matched
     """
 
     predictors: pd.DataFrame
     ids: pd.DataFrame
-    notes: Sequence[str] = ()
+    spare: Sequence[str]
+    entry: Floats | None
+    are_told_apart: bool
+    notes: Sequence[str]
 
     def __len__(self) -> int:
         return len(self.predictors)
 
     def __getitem__(self, rows: slice) -> "NewPatients":
-        return replace(self, predictors=self.predictors.iloc[rows], ids=self.ids.iloc[rows])
+        entry = None if self.entry is None else self.entry[rows]
+        return replace(self, predictors=self.predictors.iloc[rows], ids=self.ids.iloc[rows], entry=entry)
 
 
 def new_patients(
@@ -79,7 +87,8 @@ def new_patients(
     tables += [] if second is None else [read_table(second, spec.join_reading.but(sheet=None))]
     (table, *others), matching = _matched(tables, matching, encoder)
     frame = table.frame
-    named = identifying_columns(frame, _spare(frame, spec, encoder), matching.id, spec.id)
+    spare = _spare(frame, spec, encoder)
+    named = identifying_columns(frame, spare, matching.id, spec.id)
     for other in others:
         joined = join(frame, next(iter(named), None), other, None)
         if not joined.matched.all():
@@ -90,7 +99,8 @@ def new_patients(
     ids = pd.DataFrame({name: as_labels(frame[name]) for name in named}, index=frame.index)
     predictors, absent = _predictors(frame, spec, encoder, matching)
     imputed = [f"Imputed for everyone, as the table lacks it: {quoted_list(absent)}."] if absent else []
-    return NewPatients(predictors, ids, [*table.detected.notes, *imputed])
+    distinct = bool(named) and frame[named[0]].nunique() == len(frame)
+    return NewPatients(predictors, ids, spare, None, distinct, [*table.detected.notes, *imputed])
 
 
 def model_columns(patients: Rows, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:
@@ -106,14 +116,6 @@ def model_columns(patients: Rows, spec: CohortSpec, encoder: Encoder) -> pd.Data
     needed = patients if (places < 0).any() else patients.iloc[:, places]
     matching = Matching(id="", as_it_is=(EVERY_COLUMN,) if prepared else ())
     return new_patients(needed, spec, encoder, matching).predictors.set_axis(patients.index, copy=False)
-
-
-def read_new_patients(
-    source: Source, spec: CohortSpec, encoder: Encoder, options: ReadOptions | None = None
-) -> pd.DataFrame:
-    """The ID as text, if the table has one, then the model's columns."""
-    found = new_patients(source, spec, encoder, options=options)
-    return pd.concat([found.ids.iloc[:, :1], found.predictors], axis=1).reset_index(drop=True)
 
 
 def external_cohort(

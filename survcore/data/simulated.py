@@ -1,4 +1,4 @@
-"""Simulated cohorts with a known truth: heart motion as in the 4Dsurvival paper, and a trial whose curves cross."""
+"""Simulated cohorts with a known truth: competing risks, crossing curves, and heart motion as in 4Dsurvival."""
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,29 @@ _TURNING_MONTH = 4.0
 _EARLY_HAZARD_RATIO, _LATE_HAZARD_RATIO = 1.8, 0.35
 
 
+def prostate_cohort(patients: int = 2000, seed: int = 0) -> pd.DataFrame:
+    """The tumour sets the hazard of death from the cancer; age and other illness set that of any other death."""
+    rng = np.random.default_rng(seed)
+    age, psa = rng.normal(70, 8, patients).clip(45, 92).round(), rng.lognormal(np.log(9), 0.8, patients).round(1)
+    grade, stage = 1 + rng.binomial(4, 0.35, patients), rng.choice(3, patients, p=[0.4, 0.4, 0.2])
+    ill = rng.random(patients) < 0.3
+    cancer = rng.exponential(70 * np.exp(-0.55 * (grade - 2) - 0.4 * stage - 0.5 * np.log(psa / 9)))
+    other = rng.exponential(35 * np.exp(-0.1 * (age - 70) - 0.7 * ill))
+    endings = np.stack([rng.uniform(6, 16, patients), cancer, other])
+    return pd.DataFrame(
+        {
+            "id": _ids(patients),
+            "age": age,
+            "psa": psa,
+            "grade": grade,
+            "stage": np.array(["T1", "T2", "T3"])[stage],
+            "comorbidity": np.where(ill, "yes", "no"),
+            "years": np.ceil(100 * endings.min(axis=0)) / 100,
+            "status": np.array(["alive", "cancer death", "other death"])[endings.argmin(axis=0)],
+        }
+    )
+
+
 def crossing_trial(patients: int = 1200, seed: int = 0) -> pd.DataFrame:
     """A randomised trial: immunotherapy has 1.8 times the hazard of chemotherapy for 4 months, and then 0.35 times."""
     rng = np.random.default_rng(seed)
@@ -31,7 +54,7 @@ def crossing_trial(patients: int = 1200, seed: int = 0) -> pd.DataFrame:
     last_seen = rng.uniform(18, 42, patients)
     return pd.DataFrame(
         {
-            "id": [f"SIM{number:04d}" for number in range(1, patients + 1)],
+            "id": _ids(patients),
             "arm": np.where(immune, "immunotherapy", "chemotherapy"),
             "age": age,
             "ecog": ecog,
@@ -67,7 +90,7 @@ def motion_cohort(patients: int = 302, points: int = 202, seed: int = 0) -> pd.D
     death = rng.exponential(11 * np.exp(-_LOG_HAZARD_RATIO * weakness))
     last_seen = rng.uniform(1, 10, patients)
     outcome = {
-        "id": [f"SIM{number:04d}" for number in range(1, patients + 1)],
+        "id": _ids(patients),
         "time": np.minimum(death, last_seen).round(3),
         "event": (death <= last_seen).astype(int),
     }
@@ -87,6 +110,10 @@ def risk_region(points: int = 202) -> list[str]:
     """The columns of the planted region: the only ones that carry risk."""
     inside = np.repeat(_in_region(points), FRAMES * len(AXES))
     return [name for name, planted in zip(motion_columns(points), inside, strict=True) if planted]
+
+
+def _ids(patients: int) -> list[str]:
+    return [f"SIM{number:04d}" for number in range(1, patients + 1)]
 
 
 def _surface(points: int) -> Floats:

@@ -15,7 +15,6 @@ from survcore.evaluation.verdict import FEWEST_EVENTS
 from survcore.messages import quoted_list
 from survcore.models.fitted import FittedModel
 from survcore.stats.aalen_johansen import observed_risks
-from survcore.stats.outcome import Outcome
 from survcore.stats.prediction import Prediction
 from survcore.stats.recalibration import Recalibration
 
@@ -33,11 +32,11 @@ def in_model_unit(model: FittedModel, cohort: Cohort) -> Cohort:
             f"The model counts time in {wanted}, and {own} can't be converted to that. Convert the column."
         )
     # Rounded, so that 60 months is 5 years and not a hair later.
-    time = np.round(cohort.outcome.time * DAYS_PER_UNIT[own] / DAYS_PER_UNIT[wanted], 10)
+    outcome, factor = cohort.outcome, DAYS_PER_UNIT[own] / DAYS_PER_UNIT[wanted]
+    entry = None if outcome.entry is None else np.round(outcome.entry * factor, 10)
+    outcome = replace(outcome, time=np.round(outcome.time * factor, 10), entry=entry)
     notes = [*cohort.notes, f"Times were converted from {own} to the model’s {wanted}."]
-    return replace(
-        cohort, outcome=Outcome(time, cohort.outcome.event), spec=cohort.spec.but(time_unit=wanted), notes=notes
-    )
+    return replace(cohort, outcome=outcome, spec=cohort.spec.but(time_unit=wanted), notes=notes)
 
 
 def describe_outcome(model: FittedModel, cohort: Cohort) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from survcore.errors import InputError
-from survcore.messages import quoted
+from survcore.data.new_patients import NewPatients
+from survcore.data.typed_text import read_time
+from survcore.tables.values import is_number_text, number_text
 
 
 def patient_labels(ids: Iterable[object], named: bool) -> pd.Index:
@@ -19,13 +20,13 @@ def patient_labels(ids: Iterable[object], named: bool) -> pd.Index:
     return patient_labels(np.where(unclear, numbered, labels), named=True)
 
 
-def labelled_times(texts: Iterable[str]) -> dict[str, float]:
-    """Each time under its text as typed."""
-    times = {}
-    for text in texts:
-        try:
-            times[text] = float(text)
-        except ValueError:
-            problem = f"A time must be a number in the model's unit, such as 365 or 1.5; not {quoted(text)}."
-            raise InputError(problem) from None
-    return times
+def labels_of(patients: NewPatients) -> pd.Index:
+    """`patient_labels` from the first of their IDs."""
+    named = patients.ids.shape[1] > 0
+    return patient_labels(patients.ids.iloc[:, 0] if named else patients.ids.index, named)
+
+
+def labelled_times(times: Iterable[str | float], unit: str, last: float) -> dict[str, float]:
+    """Each time, such as 365 or "4 years", in the model's `unit` and under its text as typed."""
+    texts = (time if isinstance(time, str) else number_text(time) for time in times)
+    return {text: float(text) if is_number_text(text) else read_time(text, unit, last) for text in texts}

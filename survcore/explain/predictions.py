@@ -1,22 +1,114 @@
-"""The table of predictions that the Predict page and `survcore predict` give."""
+"""The table of predictions that the Predict page, `survcore predict` and `survcore.predict` give."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from survcore.arrays import Bools
+from survcore.data.matching.choices import Matching, shared_out
+from survcore.data.new_patients import NewPatients, Rows, new_patients
+from survcore.evaluation.horizon import time_in_words
+from survcore.explain.labels import labelled_times
 from survcore.models.fitted import FittedModel
+from survcore.tables.options import ReadOptions
+from survcore.tables.reading import Source
+
+_AFTER_ENTRY = "_after_entry"
 
 
-def prediction_table(model: FittedModel, frame: pd.DataFrame, times: Mapping[str, float]) -> pd.DataFrame:
-    """For each row from `read_new_patients`: its ID, log-risk, survival at each labelled time, and any flags."""
-    prediction = model.prediction(frame)
-    log_risk, survival = prediction.score(), prediction.survival(list(times.values()))
-    columns = {"risk": log_risk} | {
-        f"survival_at_{label}": values for label, values in zip(times, survival.T, strict=True)
+def predict(
+    model: FittedModel,
+    patients: Rows,
+    at: str | float | Iterable[str | float] = (),
+    *,
+    second: Source | None = None,
+    **choices: Any,
+) -> pd.DataFrame:
+    """Each patient's risks, as `survcore predict` writes them.
+
+    Parameters
+    ----------
+    model : from `run` or `load_model`
+    patients : a file, a DataFrame, or one patient as a dict or a Series
+    at : times in the model's unit, or such as "4 years"; the model's horizon by default. With late entry they are on
+        the model's own time scale, such as an age, and the default is the horizon after each patient's entry.
+    second : a table of further columns, joined on the ID
+    **choices : fields of `Matching`, such as `rename`, `recode` and `id`, or of `ReadOptions`, such as `sheet`
+
+    Returns
+    -------
+    The columns of `prediction_table`, with one row for each patient.
+
+    Raises
+    ------
+    OpenQuestions : if a column is absent, or largely new, empty or on another scale; each answer is a keyword here
+
+    Examples
+    --------
+    >>> predict(model, "theirs.csv", at="5 years", recode={"horTh": {1: "yes", 0: "no"}})  # doctest: +SKIP
+    """
+    said, read = shared_out(choices, Matching, ReadOptions)
+    matching = Matching().but(**said)
+    model = model.counting_in(matching.model_time_unit)
+    found = new_patients(patients, model.spec, model.encoder, matching, ReadOptions().but(**read), second)
+    times = at if isinstance(at, Iterable) and not isinstance(at, str) else [at]
+    return prediction_table(model, found, *asked_times(model, times))
+
+
+def asked_times(model: FittedModel, at: Iterable[str | float]) -> tuple[dict[str, float], bool]:
+    """The times for `prediction_table`, and whether they count from each patient's entry, as the horizon does."""
+    times = labelled_times(at, model.spec.time_unit, model.last_time + max(model.entries, default=0))
+    return (times, False) if times else ({f"{model.horizon:g}": model.horizon}, True)
+
+
+def prediction_table(
+    model: FittedModel, patients: NewPatients, times: Mapping[str, float], after_entry: bool = False
+) -> pd.DataFrame:
+    """One row for each patient, in order.
+
+    The columns are the IDs; `risk`, the log-risk; for each labelled time T, `survival_at_T`, the chance of no event of
+    any kind, `risk_by_T`, and `competing_by_T` if there is a competing event; and `flags`. `row` is added where the IDs
+    don't tell the rows apart. With late entry, times that count from it are labelled `T_after_entry`.
+    """
+    prediction = model.predict_encoded(model.encoder.transform(patients.predictors), patients.entry)
+    at, flags = np.array(list(times.values())), model.encoder.flags(patients.predictors)
+    risks = (prediction.since_entry() if after_entry else prediction).risks(at)
+    if (entry := patients.entry) is not None:
+        end = at + entry[:, None] * after_entry
+        unknown, early = end > prediction.last_time, end < entry[:, None]
+        risks = np.where(unknown, np.nan, risks)
+        flags = _flagged(flags, unknown.any(axis=1), "beyond the model’s follow-up")
+        flags = _flagged(flags, early.any(axis=1), "entered after the time asked for")
+        flags = _flagged(flags, entry < model.entries[0], "entered before any training patient")
+    chances = {"survival_at": np.maximum(1 - risks.sum(axis=0), 0), "risk_by": risks[0]}
+    chances |= {"competing_by": risks[1]} if model.has_competing else {}
+    suffix = _AFTER_ENTRY if after_entry and entry is not None else ""
+    columns: dict[str, Any] = {"risk": prediction.score()}
+    for name, values in chances.items():
+        columns |= {f"{name}_{label}{suffix}": each for label, each in zip(times, values.T, strict=True)}
+    columns["flags"] = flags
+    columns |= {"survival_holds": model.spec.caveat} if model.spec.caveat else {}
+    columns |= {} if patients.are_told_apart else {"row": patients.ids.index}
+    ids = {
+        f"{name} (in the table)" if name in columns else name: each.to_numpy() for name, each in patients.ids.items()
     }
-    table = pd.DataFrame(columns).assign(flags=model.encoder.flags(frame))
-    if model.spec.caveat:
-        table["survival_holds"] = model.spec.caveat
-    if (first := frame.columns[0]) not in model.encoder.inputs:
-        table.insert(0, first, frame[first].to_numpy(), allow_duplicates=True)
-    return table
+    return pd.DataFrame(ids | columns)
+
+
+def headings(model: FittedModel, times: Mapping[str, float]) -> dict[str, str]:
+    """What to call the chances in a `prediction_table` whose times count from entry, by the name of their column."""
+    event, found = model.spec.event_in_words, {}
+    for label, time in times.items():
+        when = time_in_words(time, model.spec.time_unit) + " after entry" * bool(model.entries)
+        label += _AFTER_ENTRY * bool(model.entries)
+        found[f"risk_by_{label}"] = f"Risk of {event} by {when}"
+        if model.has_competing:
+            found[f"competing_by_{label}"] = f"Risk of {model.spec.competing_name or 'a competing event'} by {when}"
+        found[f"survival_at_{label}"] = f"{'Neither' if model.has_competing else 'Survival'} at {when}"
+    return found
+
+
+def _flagged(flags: list[str], rows: Bools, words: str) -> list[str]:
+    return ["; ".join(filter(None, (flag, words))) if hit else flag for flag, hit in zip(flags, rows, strict=True)]

@@ -140,6 +140,15 @@ class FittedModel:
         """Whether a competing event is modelled."""
         return self._typical.has_competing
 
+    def counting_in(self, time_unit: str) -> Self:
+        """With the unit of its times stated, for a model that was trained without one. "" changes nothing."""
+        spec = self.spec.but(time_unit=time_unit or self.spec.time_unit)
+        if spec.time_unit == self.spec.time_unit:
+            return self
+        if self.spec.time_unit:
+            raise InputError(f"The model counts time in {self.spec.time_unit}, not in {spec.time_unit}.")
+        return replace(self, spec=spec)
+
     def recalibrated(self, recalibration: Recalibration, outcome: Outcome) -> Self:
         """A new model for the cohort with this `outcome`, to which the `recalibration` was fitted."""
         return replace(

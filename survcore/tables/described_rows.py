@@ -28,6 +28,8 @@ def row_role(
     if options.first_row == "patient" or any(map(NUMBER_OR_DATE.fullmatch, row)):
         return "patient"
     below = [other for other in head[at + 1 : at + _ROWS_COMPARED] if any(map(NUMBER_OR_DATE.fullmatch, other))]
+    if _is_ruled_off(row, below):
+        return "units"
     filled = {place: cell for place, cell in enumerate(row) if cell.lower() not in MISSING}
     under = {place: [other[place] for other in below if place < len(other)] for place in filled}
     odd = {
@@ -48,6 +50,13 @@ def row_role(
     evidence = f"Row {at + 1} has words where the rows below have numbers: {quoted_list(odd.values())}."
     answers = one_of("first_row", {"patient": "it is a patient", "description": "it describes the columns"})
     raise OpenQuestions(Question("first_row", evidence, answers, rows=(at + 1,)))
+
+
+def _is_ruled_off(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row says "no unit" with dashes, and is blank even where every patient has an ID or a category."""
+    blank = (place for place, cell in enumerate(row) if not cell)
+    always_filled = (all(place < len(other) and other[place] for other in below) for place in blank)
+    return bool(below) and "" in row and set(row) - {""} in ({"-"}, {"–"}, {"—"}) and any(always_filled)
 
 
 def _holds_numbers(cells: list[str]) -> bool:

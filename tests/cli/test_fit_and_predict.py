@@ -61,7 +61,7 @@ def test_a_fresh_process_predicts_the_same_curves(folder, result):
         ("fit patients.csv --plan patients.csv --out bad", "not a JSON object"),
         ("fit patients.csv", "--out"),
         ("predict run/model.survcore patients.csv --at 999 --out bad", "beyond follow-up"),
-        ("predict run/model.survcore patients.csv --at soon --out bad", "must be a number"),
+        ("predict run/model.survcore patients.csv --at soon --out bad", "is not a time"),
         ("predict run/model.survcore patients.csv --out patients.csv", "overwrite"),
         ("predict patients.csv patients.csv --out bad", "not a survcore model"),
     ],

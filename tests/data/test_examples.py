@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from lifelines import datasets
 
@@ -12,9 +13,11 @@ def test_files_read_from_lifelines_folder_are_what_its_loaders_give():
     assert (len(trial), trial["cens"].sum()) == (2139, 521)
 
 
-def test_the_competing_example_has_the_deaths_of_rs_flchain():
-    counts = EXAMPLES["flchain"].load()["status"].value_counts().to_dict()
-    assert counts == {"alive": 5705, "other death": 1424, "circulatory death": 745}
+def test_in_the_competing_example_the_oldest_die_less_often_of_their_cancer():
+    men = EXAMPLES["competing"].load()
+    deaths = pd.crosstab(men["age"] >= 80, men["status"], normalize="index")
+    assert deaths.loc[True, "cancer death"] < deaths.loc[False, "cancer death"] - 0.04
+    assert deaths.loc[True, "other death"] > 2 * deaths.loc[False, "other death"]
 
 
 @pytest.mark.parametrize(("months", "worse"), [(4, "immunotherapy"), (18, "chemotherapy")])
@@ -24,6 +27,6 @@ def test_the_curves_of_the_crossing_example_cross(months, worse):
     assert dead[worse] > dead.drop(worse).item() + 0.08
 
 
-@pytest.mark.parametrize(("key", "size"), [("flchain", (7874, 6)), ("crossing", (1200, 5))])
+@pytest.mark.parametrize(("key", "size"), [("competing", (2000, 5)), ("crossing", (1200, 5))])
 def test_the_examples_of_harder_outcomes_ask_nothing_and_lose_nothing(key, size):
     assert build_cohort(EXAMPLES[key].load(), EXAMPLES[key].spec).predictors.shape == size

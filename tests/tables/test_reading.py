@@ -51,6 +51,7 @@ DIALECTS = {
     "commented header": lambda: b"#" + csv(CLEAN),
     "group names": lambda: b",Outcome,Outcome,Body,Body,Blood,Home\n" + csv(CLEAN),
     "units": lambda: below_header(b",days,,years,kg,per ml,"),
+    "units that are only dashes": lambda: below_header(b",-,-,-,-,-,"),
     "empty rows and columns": lambda: below_header(b",,,,,,\n  ").replace(b"\n", b",,\n"),
     "labelled totals": lambda: csv(CLEAN) + b"Total,,41,,,,\nMean,1400,0.5,60,75,250000,\n",
     "bare totals": lambda: csv(CLEAN) + f",,{CLEAN['event'].sum()},,,,\n".encode(),

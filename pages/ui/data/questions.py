@@ -32,13 +32,14 @@ def answered(state: TableState, choices: Choices, build: Callable[[Choices], Bui
             if not ours or asked & {question.identity for question in questions}:
                 raise InputError(" ".join(question.evidence for question in questions)) from None
             asked |= {question.identity for question in questions}
-            for answer in [_ask(state, question) for question in questions]:
+            for answer in [answer_input(state, question) for question in questions]:
                 if answer is None:
                     return None
                 choices = answer.applied_to(choices)
 
 
-def _ask(state: TableState, question: Question) -> Answer | None:
+def answer_input(state: TableState, question: Question) -> Answer | None:
+    """One question with its answers to choose from; None until one is."""
     choice = state.answers[f"{question.kind}-{short_digest(question.identity)}"]
     labels = [answer.label[0].upper() + answer.label[1:] for answer in question.answers]
     with st.container(border=True):

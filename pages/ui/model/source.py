@@ -12,8 +12,9 @@ from pages.ui.inputs import ask
 from pages.ui.text import literal
 from pages.ui.times import horizon_input
 from pages.ui.workspace import Workspace
+from survcore.data.spec import DAYS_PER_UNIT
 from survcore.export.model_file import load_model
-from survcore.messages import counted
+from survcore.messages import counted, listing
 from survcore.models.fitted import FittedModel
 from survcore.runs.result import Result
 
@@ -49,6 +50,30 @@ def model_input(ws: Workspace) -> ChosenModel:
     about = f"{model.full_title}, from {predictors}. Trained on {size}{updated}. {model.spec.outcome_words}"
     st.caption(f"**{literal(chosen.title)}.** {literal(about)}" if chosen.result else literal(about))
     return chosen
+
+
+def with_time_unit(ws: Workspace, chosen: ChosenModel) -> FittedModel:
+    """The model; if it does not record the unit of its times, with the one that the user states."""
+    if chosen.model.spec.time_unit:
+        return chosen.model
+    unit = ask(
+        st.selectbox,
+        "The model counts time in",
+        ws.state.model.time_unit[chosen.source],
+        None,
+        options=list(DAYS_PER_UNIT),
+        index=None,
+        placeholder="Not recorded",
+        width=240,
+        help=f"Its follow-up ends at {chosen.model.last_time:,g}. With the unit, other times can be converted.",
+    )
+    return ws.computed(chosen.model.counting_in, unit) if unit else chosen.model
+
+
+def needed(model: FittedModel) -> str:
+    """The model's columns, each with its words if it has any."""
+    words = ((name, model.spec.column_in_words(name)) for name in model.encoder.inputs)
+    return listing((name if said.lower() == name.lower() else f"{name} [{said}]" for name, said in words), 12)
 
 
 def time_input(ws: Workspace, model: FittedModel, source: str) -> float:

@@ -1,57 +1,108 @@
-"""Uploading a table for a finished model, and saying which of its columns are the model's where names differ."""
+"""Asking how a table's columns and values correspond to a model's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.ui.data.upload import table_input
-from pages.ui.inputs import ask
-from pages.ui.predict.state import MatchedTableState
-from pages.ui.text import literal
-from pages.ui.workspace import Workspace
-from survcore.data.encoding import Column
+from pages.ui.data.questions import answer_input
+from pages.ui.inputs import ask, ask_number
+from pages.ui.predict.state import FreeAnswerState, MatchedTableState
+from pages.ui.text import literal, short_digest
+from survcore.data.matching.choices import Matching
+from survcore.data.matching.mismatches import Mismatch
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.explain.patient import column_of, value_text
-from survcore.messages import quoted, quoted_list
-from survcore.models.fitted import FittedModel
-from survcore.tables.names import find
-from survcore.tables.reading import Table
+from survcore.questions import Answer, OpenQuestions, Question
 
-# With more, this is the wrong table, or one to rename outside.
-MOST_MATCHED = 40
+Built = TypeVar("Built")
+
+_OWN_ANSWER = Answer("something else: I’ll say how it matches", {})
+_NOT_HERE, _MISSING = "I don’t have this column", "Not known"
 
 
-def matched_table(ws: Workspace, state: MatchedTableState, label: str, model: FittedModel) -> Table | None:
-    """The uploaded table under the model's column names; None until there is one and each has been matched."""
-    if (table := table_input(ws, state, label, model.spec)) is None:
-        return None
-    columns, wanted = table.frame.columns, model.encoder.inputs
-    positions = find(columns, wanted)
-    absent, spare = wanted[positions < 0], columns.delete(positions[positions >= 0])
-    if not 0 < len(absent) <= min(MOST_MATCHED, len(spare)):
-        return table
+def matched(state: MatchedTableState, spec: CohortSpec, build: Callable[[CohortSpec, Matching], Built]) -> Built | None:
+    """`build(spec, matching)` with the user's answers filled in, or None while a question is open.
+
+    Answered questions stay on the page, so that their answers can be changed.
+    """
+    matching, asked = Matching(), set[str]()
+    while True:
+        try:
+            return build(spec, matching)
+        except OpenQuestions as still_open:
+            questions = still_open.questions
+        if asked & (identities := {question.identity for question in questions}):
+            raise InputError(" ".join(question.evidence for question in questions))
+        asked |= identities
+        answers = [_answer(state, question) for question in questions]
+        if not all(answers):
+            return None
+        renamed = [name for answer in filter(None, answers) for name in answer.changes.get("rename", ())]
+        if len(set(renamed)) < len(renamed):
+            raise InputError("A column is chosen twice. Each of the model’s columns needs its own.")
+        for answer in filter(None, answers):
+            if answer.changes.keys() <= Matching.model_fields.keys() - {"id"}:
+                matching = answer.applied_to(matching)
+            else:
+                spec = answer.applied_to(spec)
+
+
+def _answer(state: MatchedTableState, question: Question) -> Answer | None:
+    if not isinstance(question, Mismatch):
+        return answer_input(state, question)
+    own = state.own_answers[short_digest(question.identity)]
+    if question.kind == "absent_column":
+        return _column_input(own, question)
+    form = _values_input if question.theirs else _ranges_input if question.ours else None
+    form = _factor_input if question.kind == "another_scale" else form
+    answer = answer_input(state, replace(question, answers=(*question.answers, _OWN_ANSWER)) if form else question)
+    if form is None or answer != _OWN_ANSWER:
+        return answer
     with st.container(border=True):
-        st.markdown("**Which of your columns are these?** They must be in the same units as the model’s.")
-        with st.grid(3, min_column_width=240):
-            chosen = [_ask(state, column_of(model, name), spare.tolist()) for name in absent]
-    if None in chosen:
+        changes = form(own, question)
+    return Answer(_OWN_ANSWER.label, changes) if changes else None
+
+
+def _column_input(state: FreeAnswerState, question: Mismatch) -> Answer | None:
+    (ours,) = question.columns
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        looks: dict[str, Any] = {"index": None, "placeholder": "Your column", "width": 280}
+        theirs = ask(st.selectbox, literal(ours), state.column, None, options=[*question.theirs, _NOT_HERE], **looks)
+        st.caption(literal(question.evidence), width="stretch")
+    if theirs is None:
         return None
-    if repeated := {name for name in chosen if chosen.count(name) > 1}:
-        raise InputError(f"Column {quoted_list(repeated)} is chosen twice. Each of the model’s columns needs its own.")
-    names = dict(zip(map(str, chosen), absent, strict=True))
-    return ws.computed(table.renamed, names)
+    return Answer(theirs, {"absent": (ours,)} if theirs == _NOT_HERE else {"rename": {theirs: ours}})
 
 
-def _ask(state: MatchedTableState, column: Column, options: list[str]) -> str | None:
-    if column.kind == "category":
-        values = quoted_list(column.levels, 8)
-    else:
-        values = f"numbers from {value_text(column.low)} to {value_text(column.high)}"
-    return ask(
-        st.selectbox,
-        literal(column.name),
-        state.matches[column.name],
-        None,
-        options=options,
-        index=None,
-        placeholder="Your column",
-        help=literal(f"In training, {quoted(column.name)} held {values}."),
-    )
+def _values_input(state: FreeAnswerState, question: Mismatch) -> dict[str, Any] | None:
+    """A box for each of the table's values: a menu of the model's levels, or else a number to type."""
+
+    def counterpart(value: str) -> str | None:
+        label, choice = literal(f"Your “{value}” is"), state.values[value]
+        if question.ours:
+            return ask(st.selectbox, label, choice, None, options=[*question.ours, _MISSING], index=None)
+        number = ask_number(label, state.numbers[value], None, optional=True, placeholder="The model’s number")
+        return None if number is None else repr(number)
+
+    with st.grid(4, min_column_width=160):
+        values = {value: counterpart(value) for value in question.theirs}
+    if None in values.values():
+        return None
+    return {"recode": {question.columns[0]: {old: "" if new == _MISSING else new for old, new in values.items()}}}
+
+
+def _ranges_input(state: FreeAnswerState, question: Mismatch) -> dict[str, Any] | None:
+    with st.grid(4, min_column_width=160):
+        looks = {"placeholder": "Such as <20 or 20-50"}
+        ranges = [
+            ask(st.text_input, literal(f"Your numbers for “{level}”"), state.values[level], "", **looks)
+            for level in question.ours
+        ]
+    return {"recode": {question.columns[0]: dict(zip(ranges, question.ours, strict=True))}} if all(ranges) else None
+
+
+def _factor_input(state: FreeAnswerState, question: Mismatch) -> dict[str, Any] | None:
+    factor = ask_number("Multiply your numbers by", state.factor, None, optional=True, width=240)
+    return {"multiply": {question.columns[0]: factor}} if factor else None

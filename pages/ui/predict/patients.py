@@ -7,15 +7,18 @@ import pandas as pd
 import streamlit as st
 
 from pages.ui.choices import Choice
+from pages.ui.data.upload import table_input
 from pages.ui.inputs import ask
-from pages.ui.predict.matching import matched_table
+from pages.ui.predict.matching import matched
 from pages.ui.workspace import Workspace
-from survcore.data.new_patients import read_new_patients
+from survcore.data import new_patients as data
+from survcore.data.matching.choices import Matching
+from survcore.data.new_patients import NewPatients
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.explain.labels import patient_labels
+from survcore.explain.labels import labels_of, patient_labels
 from survcore.models.fitted import FittedModel
 from survcore.runs.result import Result
-from survcore.tables.reading import Table
 
 MOST_LISTED = 1000
 
@@ -44,17 +47,37 @@ def training_patients(ws: Workspace, result: Result, run_id: str) -> PatientList
     return PatientList(cohort.predictors, labels, ws.state.model.patient[run_id])
 
 
-def _read(table: Table, model: FittedModel) -> tuple[pd.DataFrame, pd.Index]:
-    frame = read_new_patients(table, model.spec, model.encoder, table.options)
-    named = frame.columns[0] not in model.encoder.inputs
-    return frame, patient_labels(frame.iloc[:, 0] if named else table.frame.index, named)
+def uploaded_patients(ws: Workspace, model: FittedModel) -> NewPatients | None:
+    """An uploaded table, which all pages share; None until there is one that matches the model."""
+    state = ws.state.predict.table
+    if (table := table_input(ws, state, "Upload the new patients", model.spec)) is None:
+        return None
+    named = state.id.get(False)
+
+    def build(spec: CohortSpec, matching: Matching) -> NewPatients:
+        if named is None or (named in table.frame and named not in matching.rename):
+            matching = matching.but(id=named or "")
+        return ws.computed(data.new_patients, table, spec, model.encoder, matching, table.options)
+
+    return matched(state, model.spec, build)
+
+
+def id_input(ws: Workspace, patients: NewPatients) -> None:
+    """Offered only where some other column could name the patients."""
+    first = next(iter(patients.ids), None)
+    if set(patients.spare) - {first}:
+        looks: dict[str, Any] = {"index": None, "placeholder": "Their row numbers", "width": 200}
+        ask(st.selectbox, "Name patients by", ws.state.predict.table.id, first, options=patients.spare, **looks)
+
+
+def listed(ws: Workspace, patients: NewPatients) -> PatientList:
+    return PatientList(patients.predictors, ws.computed(labels_of, patients), ws.state.predict.table.one)
 
 
 def new_patients(ws: Workspace, model: FittedModel) -> PatientList | None:
-    """An uploaded table, which all pages share; None until there is one."""
-    state = ws.state.predict.table
-    table = matched_table(ws, state, "Upload the new patients", model)
-    return PatientList(*ws.computed(_read, table, model), state.one) if table else None
+    """The `uploaded_patients`, each with a label."""
+    patients = uploaded_patients(ws, model)
+    return None if patients is None else listed(ws, patients)
 
 
 def pick_patient(patients: PatientList) -> tuple[pd.DataFrame, str]:

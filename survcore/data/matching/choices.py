@@ -1,11 +1,14 @@
 """What the user says about a table that is not laid out like the model's own."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
 from survcore.choices import Choices
+from survcore.errors import InputError
+from survcore.messages import quoted, quoted_list
 
 EVERY_COLUMN = "*"
 
@@ -55,3 +58,13 @@ class Matching(Choices):
     def accepts(self, name: str) -> bool:
         """Whether the user has answered for a column, however unlike the model's it looks."""
         return name in self.absent or name in self.as_it_is or EVERY_COLUMN in self.as_it_is
+
+
+def shared_out(keywords: Mapping[str, Any], *kinds: type[Choices]) -> list[dict[str, Any]]:
+    """For each kind of choices, the keywords that are its fields. One that is nobody's is refused."""
+    fields = {name for kind in kinds for name in kind.model_fields}
+    if unknown := [name for name in keywords if name not in fields]:
+        close = get_close_matches(unknown[0], fields)
+        hint = f" Did you mean {quoted_list(close)}?" if close else ""
+        raise InputError(f"There is no option {quoted(unknown[0])}.{hint}")
+    return [{name: value for name, value in keywords.items() if name in kind.model_fields} for kind in kinds]

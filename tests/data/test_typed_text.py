@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from survcore.data.spec import DAYS_PER_UNIT
+from survcore.data.typed_text import read_number, read_time
 from survcore.errors import InputError
 from survcore.evaluation.horizon import round_times, time_in_words
-from survcore.service.typed_text import read_number, read_time
 
 NUMBERS = {"7,5": 7.5, " 7.5 ": 7.5, "−,5": -0.5, "1,000": 1000, "0,125": 0.125, "1.250": 1.25, "3e-5": 3e-5}
 NUMBERS |= {"1 000": 1000, "1,234.5": 1234.5, "1.234,5": 1234.5, "1,234,567": 1234567, "12'500": 12500}

@@ -1,0 +1,61 @@
+"""Another hospital's table on the Predict and Validate pages."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import survcore
+from tests.cli.test_matching_options import HERE, OURS, PLAN, THEIRS
+
+
+@pytest.fixture(scope="module")
+def result():
+    return survcore.run(OURS[::2], PLAN)
+
+
+def choose_own(tab):
+    question = tab.widget("What should be done?")
+    tab.set("What should be done?", len(question.options) - 1)
+
+
+def match(tab):
+    """The offered answers for the hormones and the bands, and the user's own for the grade and the size."""
+    tab.set("pnodes", "nodes+")
+    tab.set("What should be done?", 0)  # horTh
+    choose_own(tab)
+    for theirs, ours in zip("123", ["I", "II", "III"], strict=True):
+        tab.set(f"Your “{theirs}” is", ours)
+    tab.set("What should be done?", 0)  # the bands
+    choose_own(tab)
+    return tab.set("Multiply your numbers by", "10")
+
+
+def test_predictions_wait_for_the_matching_and_equal_those_of_a_clean_table(tab, result):
+    tab.show(result)
+    tab.upload(tab.state.predict.table, THEIRS.assign(Sample="S1"))
+    assert "3. Predictions" not in tab.go("predict").text
+    match(tab).set("Name patients by", "Sample")
+    found = pd.read_csv(io.BytesIO(tab.reload().download("Download predictions").contents))
+    horizon = result.model.horizon
+    np.testing.assert_allclose(found[f"risk_by_{horizon:g}"], result.model.risk(HERE, [horizon])[:, 0])
+    assert (found["Sample"] == "S1").all()
+    assert found["row"].is_unique
+
+
+def test_a_validation_without_a_column_says_so(tab, result):
+    tab.show(result)
+    tab.upload(tab.state.validate, HERE.drop(columns="pnodes"))
+    tab.go("validate").set("pnodes", "I don’t have this column").set("The time unit and the event are right", True)
+    assert "The table lacks “pnodes”" in tab.text
+
+
+def test_the_empty_table_can_be_filled_in_whatever_its_columns_are_called(tab):
+    ours = OURS.rename(columns={"pnodes": "+ve nodes"})
+    tab.show(survcore.run(ours, PLAN.but(cohort=PLAN.cohort.but(predictors=["+ve nodes", "ER"]))))
+    template = tab.go("predict").download("An empty table to fill in").contents
+    tab.upload(tab.state.predict.table, template + b"A1,3,-ve\r\n")
+    found = pd.read_csv(io.BytesIO(tab.redraw().download("Download predictions").contents))
+    assert found["Patient ID"].tolist() == ["A1"]
+    assert found["flags"].isna().all()
