@@ -188,3 +188,12 @@ def test_thousands_of_genes_on_another_scale_are_one_question():
 )
 def test_ranges_as_people_name_them(text, expected):
     assert parse_range(text) == expected
+
+
+def test_codes_that_overlap_the_models_are_matched_as_a_whole():
+    ours = pd.DataFrame({"stage": pd.Categorical(list("123") * 5)})
+    theirs, encoder = pd.DataFrame({"stage": [0, 1, 2] * 5}), Encoder.fit(ours)
+    with pytest.raises(OpenQuestions) as raised:
+        new_patients(theirs, SPEC, encoder)
+    matching = raised.value.questions[0].answers[0].applied_to(Matching())
+    assert new_patients(theirs, SPEC, encoder, matching).predictors["stage"].tolist() == ours["stage"].tolist()

@@ -22,7 +22,7 @@ def choose_own(tab):
 
 def match(tab):
     """The offered answers for the hormones and the bands, and the user's own for the grade and the size."""
-    tab.set("pnodes", "nodes+")
+    tab.set("Which column is “pnodes”?", "nodes+")
     tab.set("What should be done?", 0)  # horTh
     choose_own(tab)
     for theirs, ours in zip("123", ["I", "II", "III"], strict=True):
@@ -47,7 +47,9 @@ def test_predictions_wait_for_the_matching_and_equal_those_of_a_clean_table(tab,
 def test_a_validation_without_a_column_says_so(tab, result):
     tab.show(result)
     tab.upload(tab.state.validate, HERE.drop(columns="pnodes"))
-    tab.go("validate").set("pnodes", "I don’t have this column").set("The time unit and the event are right", True)
+    tab.go("validate").set("Which column is “pnodes”?", "I don’t have this column").set(
+        "The time unit and the event are right", True
+    )
     assert "The table lacks “pnodes”" in tab.text
 
 

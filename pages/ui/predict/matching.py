@@ -69,7 +69,8 @@ def _column_input(state: FreeAnswerState, question: Mismatch) -> Answer | None:
     (ours,) = question.columns
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         looks: dict[str, Any] = {"index": None, "placeholder": "Your column", "width": 280}
-        theirs = ask(st.selectbox, literal(ours), state.column, None, options=[*question.theirs, _NOT_HERE], **looks)
+        label = literal(f"Which column is “{ours}”?")
+        theirs = ask(st.selectbox, label, state.column, None, options=[*question.theirs, _NOT_HERE], **looks)
         st.caption(literal(question.evidence), width="stretch")
     if theirs is None:
         return None

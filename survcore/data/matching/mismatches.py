@@ -157,12 +157,15 @@ def _new_categories(cells: pd.Series, column: Column) -> Question | None:
     share = 1.0 if len(column.levels) >= MOST_LEVELS else _NEW_SHARE  # the rarest of so many were never stored
     if not (recoded or (affected > A_FEW and affected >= share * filled)):
         return None
-    present = {level_key(value) for value in levels_of(as_categories(cells))[1]}
-    unused = [level for level in column.levels if level_key(level) not in present]
     evidence = (
         f"Column {quoted(column.name)} holds {quoted_list(theirs, 6)} for {affected:,} of "
         f"{counted(filled, 'patient')}, but the model knows only {quoted_list(column.levels, 12)}."
     )
+    every = tuple(levels_of(as_categories(cells))[1])
+    present = set(map(level_key, every))
+    unused = [level for level in column.levels if level_key(level) not in present]
+    if len(every) == len(column.levels) and all(map(is_number_text, every)):  # 0/1/2 for 1/2/3: even 1 is not 1
+        theirs, unused = every, list(column.levels)
     answers = (
         *value_matches(column, theirs, unused),
         _as_it_is(column, f"these are new categories: count them as the commonest, {quoted(column.typical)}"),
