@@ -58,10 +58,16 @@ class Layer:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Curve(Layer):
-    """A line with its band. A step holds each value until the next x."""
+    """A line with its band. A step holds each value until the next x. An `area` is its band alone, in full colour."""
 
     step: bool = False
     dashed: bool = False
+    area: bool = False
+
+    @property
+    def opacity(self) -> float:
+        """Of the band."""
+        return 0.85 if self.area and self.colour != "grey" else 0.16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -256,17 +262,16 @@ def brief(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def pictogram(risk: float, title: str, help: str, affected: str, spared: str) -> Figure:
-    """A hundred people, of whom the share `risk` are coloured. Each legend entry is a count, then the given words."""
+def pictogram(title: str, help: str, groups: Sequence[tuple[int, str, Colour]]) -> Figure:
+    """A hundred people, in groups of a count, the words that follow it in the legend, and a colour."""
     angles = np.linspace(-np.pi / 2, 3 * np.pi / 2, 13)
     head = np.column_stack([0.16 * np.cos(angles), 0.27 + 0.16 * np.sin(angles)])
     side = np.array([(0, 0.08), (0.17, 0.08), (0.26, 0), (0.26, -0.2), (0.15, -0.2), (0.13, -0.44)])
     person = np.vstack([head, side, side[::-1] * (-1, 1)])
     rows, columns = np.divmod(np.arange(100), 10)
     people = person + np.column_stack([0.8 * columns, -rows])[:, None]
-    count = round(100 * risk)
+    parts = np.split(people, np.cumsum([count for count, _, _ in groups[:-1]]))
     shapes = [
-        Shapes(f"{count} {affected}", people[:count], 1),
-        Shapes(f"{100 - count} {spared}", people[count:], "grey"),
+        Shapes(f"{count} {words}", own, colour) for own, (count, words, colour) in zip(parts, groups, strict=True)
     ]
     return Figure(title, help, shapes=shapes)

@@ -60,12 +60,11 @@ def outlook_figures(model: FittedModel, patient: pd.DataFrame, horizon: float | 
     """The patient's survival curve, and their risk by the horizon as a hundred people."""
     horizon = horizon or model.horizon
     curve = patient_curves_figure(model, one_row(patient), ["This patient"])
+    count = round(100 * risk_by(model, patient, horizon).item())
     people = pictogram(
-        risk_by(model, patient, horizon).item(),
         "100 patients like this one",
         f"What the model expects by {time_in_words(horizon, model.spec.time_unit)}. It can’t say who is which.",
-        "with the event",
-        "without",
+        [(count, "with the event", 1), (100 - count, "without", "grey")],
     )
     return replace(curve, references=[Reference("x", horizon)]), replace(people, note=caveat_note(model))
 

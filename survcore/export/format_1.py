@@ -53,6 +53,8 @@ def _model(stored: Stored, arrays: Arrays) -> tuple[Stored, Arrays]:
         "settings": upgraded_settings(settings),
         "spec": upgraded_spec(stored["cohort"]),
         "entries": (),
+        "uncertainty": None,
+        "verdict": "",
     }
     return facts | parts, new_arrays | prefixed("encoder.", under("encoder.", arrays))
 

@@ -17,7 +17,7 @@ from survcore.models.fitted import FittedModel
 from survcore.parts import Part, describe, rebuild
 
 _Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-_PARTS = ("predictor", "recalibrations", "cohort_curve")
+_PARTS = ("predictor", "recalibrations", "cohort_curve", "uncertainty")
 # Of a risk; a curve may fall by this much through rounding.
 _ROUNDING = 1e-9
 
@@ -35,6 +35,7 @@ class _Facts(BaseModel):
     events: int
     horizon: _Time
     entries: tuple[()] | tuple[_Time, _Time, _Time]
+    verdict: str
 
 
 def model_description(model: FittedModel) -> tuple[dict[str, Any], Arrays]:
@@ -110,5 +111,7 @@ def _try_out(model: FittedModel) -> None:
         in_order = (np.diff(times) >= 0).all() and (np.diff(risks, prepend=0, append=1) > -_ROUNDING).all()
         if risks.shape != (2, 1, len(times)) or not in_order or not np.isfinite(prediction.score()).all():
             raise ValueError("The curves are not in order.")
+    if model.uncertainty:
+        model.interval_encoded(typical, None, [0.0])
     if model.horizon > model.last_time:
         raise ValueError("The horizon is beyond follow-up.")

@@ -157,7 +157,9 @@ def _curve(axes: Axes, curve: Curve, place: int) -> object:
     colour, lap = style(curve.colour, place)
     if curve.low is not None and curve.high is not None:
         step: Any = "post" if curve.step else None
-        axes.fill_between(curve.x, curve.low, curve.high, step=step, color=colour, alpha=0.16, linewidth=0)
+        band = axes.fill_between(curve.x, curve.low, curve.high, step=step, color=colour, alpha=curve.opacity, lw=0)
+        if curve.area:
+            return band
     dash = "dashed" if curve.dashed else _DASHES[lap % len(_DASHES)]
     shape = "steps-post" if curve.step else "default"
     return axes.plot(curve.x, curve.y, color=colour, linestyle=dash, drawstyle=shape, linewidth=1.6)[0]

@@ -122,7 +122,10 @@ def _curve(curve: Curve, place: int) -> list[Spec]:
         return [line]
     red, green, blue = bytes.fromhex(colour[1:])
     edge = common | {"line": {"width": 0, "shape": shape}, "showlegend": False, "hoverinfo": "skip"}
-    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},0.16)"}
+    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},{curve.opacity})"}
+    if curve.area:
+        shares = {"customdata": curve.high - curve.low, "hovertemplate": "%{x}: %{customdata:.1%}"}
+        return [edge | {"y": curve.low}, common | fill | shares | {"y": curve.high, "line": edge["line"]}]
     return [edge | {"y": curve.low}, edge | fill | {"y": curve.high}, line]
 
 

@@ -16,12 +16,14 @@ from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.models.abilities import Differentiable
 from survcore.models.predictor import Predictor
+from survcore.models.uncertainty import Uncertainty
 from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.outcome import Outcome
 from survcore.stats.prediction import CurvePrediction, Prediction
 from survcore.stats.recalibration import Recalibration
 
 Ability = TypeVar("Ability")
+NO_INTERVAL = "This model holds no intervals, as an earlier release of survcore saved it. Train it again to get them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,10 @@ class FittedModel:
         With late entry, the training patients' earliest, median and latest; otherwise empty.
     recalibrations : tuple
         Adjustments to other cohorts, the latest last.
+    uncertainty : Uncertainty or None
+        What `risk_interval` needs. A run's final models have it; those of its splits, and of release 0.1, do not.
+    verdict : str
+        What validation found, for whoever is handed the model; empty if that was not recorded.
     """
 
     name: str
@@ -64,6 +70,8 @@ class FittedModel:
     horizon: float
     entries: tuple[float, ...] = ()
     recalibrations: tuple[Recalibration, ...] = ()
+    uncertainty: Uncertainty | None = None
+    verdict: str = ""
 
     def prediction(self, frame: Rows) -> Prediction:
         """Everything predicted for the rows of `frame`, whose raw columns are matched by name."""
@@ -85,6 +93,29 @@ class FittedModel:
         """−log(1 − risk), shape (patients, times)."""
         return self.prediction(frame).cumulative_hazard(times)
 
+    def risk_interval(self, frame: Rows, times: ArrayLike) -> Floats:
+        """The 95% limits of `risk`, shape (2, patients, times). They are NaN where no event informs the risk.
+
+        Raises
+        ------
+        InputError : if the model has no `uncertainty`
+
+        Examples
+        --------
+        >>> low, high = model.risk_interval(patients, [1826])  # doctest: +SKIP
+        """
+        return self.interval_encoded(self.encode(frame), self.entry_of(frame), times)
+
+    def interval_encoded(
+        self, encoded: Floats, entry: Floats | None, times: ArrayLike, since_entry: bool = False
+    ) -> Floats:
+        """`risk_interval` for encoded rows; with `since_entry`, times count from each one's entry."""
+        if not self.uncertainty:
+            raise InputError(NO_INTERVAL)
+        entry = self._entering(len(encoded), entry)
+        plain = self.predictor.predict(encoded, entry)
+        return self.uncertainty.limits(encoded, plain, self._adjusted(plain, entry), entry, times, since_entry)
+
     def replayed(self, frame: Rows) -> pd.DataFrame:
         """The model's columns, typed, with cells such as "<5" or 999 taken as they were in training."""
         return model_columns(frame, self.spec, self.encoder)
@@ -99,9 +130,13 @@ class FittedModel:
 
     def predict_encoded(self, encoded: Floats, entry: Floats | None = None) -> Prediction:
         """For encoded rows. With late entry but no `entry`, everyone enters at the training patients' median."""
-        if self.entries and entry is None:
-            entry = np.full(len(encoded), self.entries[1])
-        prediction = self.predictor.predict(encoded, entry)
+        entry = self._entering(len(encoded), entry)
+        return self._adjusted(self.predictor.predict(encoded, entry), entry)
+
+    def _entering(self, patients: int, entry: Floats | None) -> Floats | None:
+        return np.full(patients, self.entries[1]) if self.entries and entry is None else entry
+
+    def _adjusted(self, prediction: Prediction, entry: Floats | None) -> Prediction:
         for recalibration in self.recalibrations:
             prediction = recalibration.apply(prediction, entry)
         return prediction
@@ -157,6 +192,8 @@ class FittedModel:
             horizon=min(self.horizon, recalibration.timeline.longest),
             entries=entry_summary(outcome),
             recalibrations=(*self.recalibrations, recalibration),
+            uncertainty=self.uncertainty and self.uncertainty.recalibrated(recalibration.slopes, outcome),
+            verdict="",
         )
 
     @cached_property

@@ -33,7 +33,7 @@ class Recalibration(Part, kind="recalibration"):
         from survcore.stats.regression import fit_slope  # Applying a recalibration needs no SciPy.
 
         slopes, baselines = [], []
-        for cause, (scores, periods) in enumerate(_log_risks(prediction, 1 + outcome.has_competing), 1):
+        for cause, (scores, periods) in enumerate(log_risks_of(prediction, 1 + outcome.has_competing), 1):
             own = outcome.cause(cause)
             ties = suitable_ties(own)
             refit = slope and own.events >= _FEWEST_EVENTS and scores.any()
@@ -43,12 +43,12 @@ class Recalibration(Part, kind="recalibration"):
 
     def apply(self, prediction: Prediction, entry: Floats | None = None) -> HazardPrediction:
         """The adjusted prediction for patients who entered at `entry`."""
-        parts = zip(_log_risks(prediction, len(self.slopes)), self.slopes, self.baselines, strict=True)
+        parts = zip(log_risks_of(prediction, len(self.slopes)), self.slopes, self.baselines, strict=True)
         causes = (CauseHazard(slope * scores, periods, baseline) for (scores, periods), slope, baseline in parts)
         return HazardPrediction(tuple(causes), self.timeline, entry)
 
 
-def _log_risks(prediction: Prediction, causes: int) -> list[tuple[Floats, Periods]]:
+def log_risks_of(prediction: Prediction, causes: int) -> list[tuple[Floats, Periods]]:
     """Each cause's scores. A model without hazards has its ranking score, and a cause that it lacks is one for all."""
     if isinstance(prediction, HazardPrediction):
         known = [(cause.scores, cause.periods) for cause in prediction.causes]

@@ -16,7 +16,8 @@ AWKWARD = r"=<b>$\nonsense{$</b>"
 X = np.arange(3.0)
 FIGURES = {
     "steps": kaplan_meier_figure(Outcome.of([1, 2, 3, 4], [1, 1, 0, 1]), [AWKWARD, "b"] * 2, AWKWARD, AWKWARD),
-    "people": pictogram(0.234, "People", "", "have the event", "do not"),
+    "people": pictogram("People", "", [(23, "have the event", 1), (77, "do not", "grey")]),
+    "area": Figure("Area", "", curves=[Curve("Part", *np.array([[0, 1], [0, 0.5], [0, 0], [0, 0.5]]), area=True)]),
     "scatter": Figure("Map", "", points=[Points("", X, X, ids=["a", "b", AWKWARD], values=X, scale=AWKWARD)]),
     "bars": Figure(
         "Bars",

@@ -1,0 +1,93 @@
+"""One patient's interval against 30 bootstrap refits and the true risk. Run: python -m benchmarks.intervals"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import survcore
+from survcore.data.cohort import build_cohort
+from survcore.stats.outcome import Outcome
+
+HORIZON, NEW_PATIENTS, REFITS = 1.0, 200, 30
+STEP = 0.01
+CLOCK = np.arange(0, 5, STEP)
+
+
+def straight(x, time):
+    return 0.6 * x[:, :1] - 0.4 * x[:, 1:2] + 0.4 * (x[:, 2:3] > 0) + 0.2 * x[:, 3:4] + 0 * time
+
+
+def diffuse(x, time):
+    return 0.8 * x.sum(axis=1, keepdims=True) / np.sqrt(x.shape[1]) + 0 * time
+
+
+def bent(x, time):
+    return straight(x, time) + 0.25 * x[:, 1:2] ** 2 + 0.4 * x[:, :1] * x[:, 3:4] - 0.25
+
+
+def crossing(x, time):
+    return straight(x, time) + 0.6 * x[:, 4:5] * np.tanh(3 * (0.6 - time))
+
+
+@dataclass(frozen=True)
+class Truth:
+    """`factors` hidden causes, if any, make the columns correlated, as those of images are."""
+
+    log_risk: Callable = straight
+    patients: int = 600
+    columns: int = 8
+    factors: int = 0
+    competing: bool = False
+    late: bool = False
+
+    def draw(self, patients, seed):
+        """Predictors, their outcome, and each patient's true risk within the horizon."""
+        rng = np.random.default_rng(seed)
+        hidden = rng.normal(size=(patients, self.factors or self.columns))
+        x = hidden
+        if self.factors:
+            loadings = np.random.default_rng(0).normal(size=(self.factors, self.columns)) / self.factors**0.5
+            x = hidden @ loadings + rng.normal(size=(patients, self.columns))
+        first = rng.integers(150, size=patients) * self.late
+        steps = np.arange(len(CLOCK))
+        event = 0.4 * np.exp(self.log_risk(hidden, CLOCK[None])) * STEP * (steps >= first[:, None])
+        other = 0.3 * self.competing * np.exp(0.7 * hidden[:, 5:6]) * STEP * (steps >= first[:, None])
+        hazard = np.cumsum(event + other, axis=1)
+        share = event / np.maximum(event + other, 1e-300)
+        incidence = np.cumsum(-np.diff(np.exp(-hazard), prepend=1) * share, axis=1)
+        each = np.arange(patients)
+        ended = (hazard < rng.exponential(size=(patients, 1))).sum(axis=1)
+        last = np.minimum(ended, first + rng.integers(50, 350, size=patients))
+        status = (ended == last) * np.where(rng.random(patients) < share[each, last], 1, 2)
+        outcome = Outcome(CLOCK[last] + STEP * rng.random(patients), status, CLOCK[first] if self.late else None)
+        frame = pd.DataFrame(x, columns=[f"x{place}" for place in range(self.columns)])
+        return frame, outcome, incidence[each, first + round(HORIZON / STEP) - 1]
+
+    def cohort(self, seed):
+        frame, outcome, _ = self.draw(self.patients, seed)
+        table = frame.assign(time=outcome.time, event=outcome.event * 1)
+        spec = survcore.CohortSpec(time="time", event="event", predictors=tuple(frame))
+        return replace(build_cohort(table, spec), outcome=outcome)
+
+
+CASES = {
+    "Cox": (Truth(), "cox", {}),
+    "Cox, 150 patients": (Truth(patients=150), "cox", {}),
+    "Cox, competing event": (Truth(competing=True), "cox", {}),
+    "Cox, late entry": (Truth(late=True), "cox", {}),
+    "Cox, crossing curves": (Truth(crossing), "cox", {"time_varying": "auto"}),
+    "Cox, 60 columns, 4 with an effect": (Truth(columns=60), "cox", {}),
+    "Cox, 40 columns, each with a weak effect": (Truth(diffuse, columns=40), "cox", {}),
+    "Cox, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "cox", {}),
+    "Cox, 1,000 columns, 4 with an effect": (Truth(columns=1000, patients=400), "cox", {}),
+    "DeepSurv": (Truth(), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv, interactions": (Truth(bent), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv unblended, interactions": (Truth(bent), "deepsurv", {"blend": False, "time_varying": False}),
+    "DeepSurv, crossing curves": (Truth(crossing), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv, 3,000 patients, interactions": (Truth(bent, patients=3000), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv, 1,000 columns, 4 with an effect": (Truth(columns=1000, patients=400), "deepsurv", {}),
+    "Autoencoder": (Truth(), "autoencoder", {"time_varying": "auto"}),
+    "Autoencoder, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "autoencoder", {}),
+}
