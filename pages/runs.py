@@ -11,7 +11,7 @@ from pages.ui.train.live import show_status
 from pages.ui.train.settings import open_run
 from pages.ui.workspace import Workspace
 from survcore.errors import InputError
-from survcore.messages import quoted
+from survcore.messages import counted, quoted
 from survcore.service.store import Record, Run
 
 RUNS_A_PAGE = 10
@@ -23,7 +23,7 @@ def rename(run: Run) -> None:
     with st.form("rename", border=False):
         name = st.text_input("Name", run.record().name, max_chars=120).strip()
         if st.form_submit_button("Save", type="primary") and name:
-            run.rename(name)
+            run.amend(name=name)
             st.rerun()
 
 
@@ -60,11 +60,12 @@ def describe(ws: Workspace, run: Run, record: Record) -> None:
 def show_run(ws: Workspace, run: Run) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
     summary = row.container(gap=None)
+    record = None
     try:
         record = run.record()
     except InputError as error:
         summary.warning(literal(error))
-    else:
+    if record:
         with summary:
             describe(ws, run, record)
         if row.button("Open", key=f"open-{run.id}", icon=":material/folder_open:"):
@@ -73,10 +74,15 @@ def show_run(ws: Workspace, run: Run) -> None:
             rename(run)
     if row.button("Delete", key=f"delete-{run.id}", icon=":material/delete:"):
         delete(ws, run)
-    if ws.status(run).active:
-        st.fragment(watch, run_every=1)(ws, run, ws.status(run).state)
-    else:
+    if record and (status := ws.status(run)).active:
+        st.fragment(watch, run_every=1)(ws, run, status.state)
+    elif record:
         show_status(ws, run)
+
+
+def discard(ws: Workspace, trials: list[Run]) -> None:
+    for run in trials:
+        ws.delete(run)
 
 
 def watch(ws: Workspace, run: Run, state: str) -> None:
@@ -86,7 +92,8 @@ def watch(ws: Workspace, run: Run, state: str) -> None:
 
 
 with page("Runs", "Every run is kept until you delete it, even if this tab is closed or the computer restarts.") as ws:
-    runs = ws.store.runs()
+    trials = ws.files.trials()
+    runs = [run for run in ws.store.runs() if run not in trials]
     if not runs:
         next_step("There are no runs yet.", "train", "Train a model")
     pages = math.ceil(len(runs) / RUNS_A_PAGE)
@@ -94,9 +101,13 @@ with page("Runs", "Every run is kept until you delete it, even if this tab is cl
     for run in runs[first : first + RUNS_A_PAGE]:
         with st.container(border=True, key=f"run-{run.id}"):
             show_run(ws, run)
+    if trials:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"The Train page’s sliders have left {counted(len(trials), 'trial run')}, not listed here.")
+            st.button("Discard them", icon=":material/delete_sweep:", on_click=discard, args=(ws, trials))
     if uploads := ws.files.uploads.all():
         st.subheader("Uploaded files", anchor=False)
-        st.caption(literal(f"{ws.uploads_note} Runs keep their own copy of their patients, and still open."))
+        st.caption(literal(f"{ws.uploads_note} Listed runs keep their own copy of their patients, and still open."))
     for upload in uploads:
         with st.container(horizontal=True, vertical_alignment="center", key=f"upload-{upload.digest}"):
             st.markdown(f":material/description: {literal(upload.name)}", width="stretch")

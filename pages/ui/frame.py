@@ -11,8 +11,10 @@ import streamlit as st
 
 from pages.ui.access import signed_in_user
 from pages.ui.downloads import name_downloads_after
+from pages.ui.earlier import earlier_work
 from pages.ui.screen import screen
 from pages.ui.server import show_error
+from pages.ui.text import literal
 from pages.ui.workspace import Workspace
 from survcore.errors import InputError
 from survcore.runs.result import Result
@@ -39,6 +41,18 @@ def _workspace_name() -> str:
     return now.workspace
 
 
+def _offer_earlier_work(ws: Workspace) -> None:
+    """A new tab starts empty, and until it is used, it offers the way back to the last one."""
+    if earlier := earlier_work(ws):
+        name, subject = earlier
+        row = st.container(horizontal=True, vertical_alignment="center")
+        pressed = row.button("Back to your last work", key="carry-on", icon=":material/history:")
+        row.caption(literal(subject))
+        if pressed:
+            screen().workspace = name
+            st.rerun()
+
+
 @contextmanager
 def page(title: str, intro: str) -> Iterator[Workspace]:
     """Open a page for a user who may see it, and show what goes wrong as a message."""
@@ -47,6 +61,8 @@ def page(title: str, intro: str) -> Iterator[Workspace]:
     st.title(title, anchor=False)
     st.caption(intro)
     try:
+        with st.container():  # Holds its place, so that the page is not drawn afresh when the offer goes.
+            _offer_earlier_work(workspace)
         yield workspace
     except _PageEnd:
         pass

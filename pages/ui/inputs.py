@@ -22,6 +22,7 @@ def ask(draw: Callable[..., Any], label: str, choice: Choice[Value], default: Va
 
     For example `ask(st.radio, "Unit", state.unit, "days", options=units)`. It shows `default` until the user chooses,
     and whenever their choice is not among the options. An `on_change` is called once the choice has been kept.
+    Only a second widget for the same choice needs a `key`.
     """
     value = _on_offer(choice.get(default), default, options)
     _draw(draw, label, choice, value, lambda content: content, options)
@@ -62,18 +63,20 @@ def _draw(
 ) -> ShownInput:
     now, on_change = screen(), options.pop("on_change", None)
     shape = [draw.__name__, list(options.get("options", ())), *map(options.get, ("min_value", "max_value", "step"))]
-    key, listed = choice.key, _listed(content)
+    key, listed = options.pop("key", choice.key), _listed(content)
     shown = now.inputs.setdefault(key, ShownInput(listed, shape))
     if (shown.content, shown.shape) != (listed, shape):
         shown = now.inputs[key] = ShownInput(listed, shape, replaced=[shown.content])
+    starts_right = _start_at(content, draw.__name__, options)
     # Written only when the browser may lack it, as that interrupts typing or dragging.
-    if not (shown.delivered or shown.problem) or key not in st.session_state:
+    if not (shown.edited or (shown.delivered and starts_right)) or key not in st.session_state:
         st.session_state[key] = content
     now.drawn.add(key)
 
     def keep() -> None:
         if not shown.delivered and _listed(sent_by(key)) in shown.replaced:
             return  # No edit: the browser sent this before the new value reached it.
+        shown.edited = True
         try:
             choice.set(read(sent_by(key)))
         except InputError as error:
@@ -85,6 +88,27 @@ def _draw(
 
     draw(label, key=key, on_change=keep, **options)
     return shown
+
+
+def _start_at(content: Any, widget: str, options: dict[str, Any]) -> bool:
+    """Make `content` the widget's own default, where it can be.
+
+    A value from the session state is sent only once. A widget whose code the browser is still loading misses it, starts
+    at its default, and later sends that as if the user had chosen it.
+    """
+    if widget not in ("selectbox", "radio", "multiselect", "pills", "segmented_control"):
+        options["value"] = content
+        return True
+    offered = list(options["options"])
+    chosen = content if isinstance(content, list) else [] if content is None else [content]
+    options["options"] = offered = offered + [each for each in chosen if each not in offered]
+    if widget not in ("selectbox", "radio"):
+        options["default"] = content
+    elif widget == "selectbox" and options.get("index", 0) is None:
+        return content is None  # Only a select box that starts empty can be emptied.
+    else:
+        options["index"] = None if content is None else offered.index(content)
+    return True
 
 
 def _listed(content: Any) -> Any:

@@ -14,6 +14,7 @@ class ShownInput:
     shape: Any
     replaced: list[Any] = field(default_factory=list)
     delivered: bool = False
+    edited: bool = False
     problem: str = ""
 
 
@@ -51,7 +52,8 @@ class Screen:
         """The page was drawn to its end, so the browser has these inputs and no others."""
         for key, shown in self.inputs.items():
             shown.delivered = key in self.drawn
-            shown.problem = shown.problem if shown.delivered else ""
+            if not shown.delivered:
+                shown.edited, shown.problem = False, ""
         self.wanted = None
 
 

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -19,7 +20,9 @@ from survcore.parallel import stay_single_threaded
 from survcore.service.failures import keep_values_out_of_logs, known_reason
 from survcore.service.jobs import Jobs
 from survcore.service.store import Store
-from survcore.service.user_files import UserFiles
+
+if TYPE_CHECKING:
+    from survcore.service.user_files import UserFiles
 
 TIDY_SECONDS = 600
 _importing = threading.Lock()
@@ -31,8 +34,10 @@ def jobs() -> Jobs:
 
 
 @st.cache_resource(show_spinner=False)
-def files_of(folder: Path) -> UserFiles:
-    return UserFiles(Store(folder))
+def files_of(folder: Path) -> "UserFiles":
+    from survcore.service.user_files import UserFiles  # It brings in pandas, for which the server's start needn't wait.
+
+    return UserFiles(Store(folder), stop=lambda run: jobs().cancel(run))
 
 
 @cache

@@ -80,9 +80,11 @@ class Workspace:
         """The run that is open in this tab."""
         return self.find_run(self.state.run.get(None))
 
-    def start(self, cohort: Cohort, uploads: Iterable[str], plan: Plan, sweep: Sweep | None = None) -> Run:
+    def start(
+        self, cohort: Cohort, uploads: Iterable[str], plan: Plan, sweep: Sweep | None = None, trial: bool = False
+    ) -> Run:
         """Queue a run on a cohort that came from `uploads`, and open it."""
-        run = self.store.create(run_name(cohort, plan, sweep is not None), cohort, plan, sweep, uploads)
+        run = self.store.create(run_name(cohort, plan, sweep is not None), cohort, plan, sweep, uploads, trial)
         jobs().submit(run)
         (self.state.sweep if sweep else self.state.run).set(run.id)
         return run
@@ -105,6 +107,5 @@ class Workspace:
 
     def delete(self, run: Run) -> None:
         """Stop the run, and erase it with the uploads that only it came from."""
-        self.cancel(run)
         self.files.delete_run(run)
         self._cache.clear()

@@ -51,6 +51,7 @@ def _choices(result: Result) -> dict[str, str]:
 
 
 def setting_text(value: Any) -> str:
+    """A setting's value in words."""
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "none"
     if isinstance(value, bool):
@@ -72,10 +73,14 @@ def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
 
 def paired_differences(results: Mapping[str, Result]) -> dict[tuple[str, str], Estimate]:
     """For each pair of labels, the first run's held-out C less the second's, or why they can't be paired."""
-    return {(first, second): _paired(results[first], results[second]) for first, second in combinations(results, 2)}
+    return {
+        (first, second): paired_difference(results[first], results[second])
+        for first, second in combinations(results, 2)
+    }
 
 
-def _paired(first: Result, second: Result) -> Estimate:
+def paired_difference(first: Result, second: Result) -> Estimate:
+    """The first run's held-out C less the second's, or why they can't be paired."""
     if not (first.held_out and second.held_out):
         return Estimate.unavailable("a run was not validated")
     a, b = first.cohort.outcome, second.cohort.outcome

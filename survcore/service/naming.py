@@ -3,6 +3,7 @@
 from survcore.data.cohort import Cohort
 from survcore.evaluation.assessment import c_index
 from survcore.models.registry import MODELS
+from survcore.models.settings import TIME_VARYING
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
 
@@ -17,6 +18,7 @@ def run_name(cohort: Cohort, plan: Plan, sweep: bool) -> str:
         for setting in model.settings
         if type(plan.settings.get(setting.name)) in (int, float)
     ]
+    changed += ["proportional hazards"] * (plan.settings.get(TIME_VARYING.name) is False)
     manner = ["sweep"] if sweep else ["tuned"] * plan.tune + changed[:_SETTINGS_NAMED]
     return ", ".join([f"{model.title} on {cohort.name or 'a table'}", *manner])
 

@@ -22,6 +22,7 @@ from pydantic import BaseModel, ValidationError
 
 from survcore.errors import InputError
 from survcore.files import DRAFT, building_folder, move, private_folder, remove, write_atomically
+from survcore.formats import FORMAT
 from survcore.progress import Cell, Epoch, Event, Step, Trial
 
 if TYPE_CHECKING:
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from survcore.runs.result import Result
     from survcore.runs.sweep import Sweep
 
-FORMAT = 1
 _EVENT_TYPES = {kind.__name__: kind for kind in (Step, Epoch, Trial, Cell)}
 _counting = threading.Lock()
 
@@ -43,7 +43,7 @@ class Record(BaseModel, frozen=True):
     """What is known of a run from its start. `uploads` are the digests of the files that it came from."""
 
     format: int = FORMAT
-    number: int | None = None  # Never given twice in one store. survcore 0.1 gave none.
+    number: int | None = None  # never given twice in one store
     name: str
     created: datetime
     kind: Literal["fit", "sweep"]
@@ -51,11 +51,13 @@ class Record(BaseModel, frozen=True):
     patients: int
     events: int
     uploads: tuple[str, ...] = ()
+    cohort: str = ""  # its digest
+    trial: bool = False  # started by a slider, and not kept
 
     @property
     def short_title(self) -> str:
         """Tells this run from every other, even from one of the same name."""
-        return f"Run {self.number}" if self.number else f"Run of {self.created:%d %b, %H.%M.%S}"
+        return f"{'Trial' if self.trial else 'Run'} {self.number or self.created.strftime('of %d %b, %H.%M.%S')}"
 
     @property
     def title(self) -> str:
@@ -69,6 +71,7 @@ class Ending(BaseModel, frozen=True):
     state: Literal["finished", "failed", "cancelled"]
     headline: str = ""
     reason: str = ""
+    hopeless: bool = False  # the same plan and cohort would fail again
 
 
 def event_line(event: Event) -> str:
@@ -102,8 +105,9 @@ class Run:
             raise InputError("This run's files are missing or damaged. Delete it and train again.") from error
         raise InputError("This run was saved by a newer survcore. Upgrade survcore to open it.")
 
-    def rename(self, name: str) -> None:
-        record = self.record().model_copy(update={"name": name})
+    def amend(self, **changes: object) -> None:
+        """Change fields of its record, such as its `name`."""
+        record = Record.model_validate(dict(self.record()) | changes)
         write_atomically(self.folder / "run.json", record.model_dump_json().encode())
 
     def ending(self) -> Ending | None:
@@ -112,7 +116,7 @@ class Run:
         except FileNotFoundError:
             return None
         except ValidationError:
-            return Ending(state="failed", reason="This run's files are damaged.")
+            return Ending(state="failed", reason="This run's files are damaged.", hopeless=True)
 
     def end(self, ending: Ending) -> None:
         write_atomically(self.folder / "ending.json", ending.model_dump_json().encode())
@@ -185,14 +189,29 @@ class Store:
         """Newest first."""
         return [Run(path) for path in sorted(self.folder.glob("runs/[0-9]*"), reverse=True)]
 
+    def records(self) -> dict[Run, Record]:
+        """Of the runs that can be read, newest first."""
+        found = {}
+        for run in self.runs():
+            with suppress(InputError):
+                found[run] = run.record()
+        return found
+
     def create(
-        self, name: str, cohort: "Cohort", plan: "Plan", sweep: "Sweep | None" = None, uploads: Iterable[str] = ()
+        self,
+        name: str,
+        cohort: "Cohort",
+        plan: "Plan",
+        sweep: "Sweep | None" = None,
+        uploads: Iterable[str] = (),
+        trial: bool = False,
     ) -> Run:
+        """A run that is yet to be carried out. `uploads` are the digests of its table, then of a joined one."""
         from survcore.data.cohort_file import save_cohort
 
         now = datetime.now(UTC)
         record = Record(
-            number=self._next_number(),
+            number=self.next_number(),
             name=name,
             created=now,
             kind="sweep" if sweep else "fit",
@@ -200,6 +219,8 @@ class Store:
             patients=len(cohort),
             events=cohort.outcome.events,
             uploads=tuple(uploads),
+            cohort=cohort.digest,
+            trial=trial,
         )
         run = self.run(f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(3)}")
         with building_folder(run.folder) as draft:
@@ -216,7 +237,8 @@ class Store:
             move(run.folder, draft := run.folder.with_name(DRAFT + run.id))
             remove(draft)
 
-    def _next_number(self) -> int:
+    def next_number(self) -> int:
+        """One more than any run here has had."""
         counter = private_folder(self.folder) / "runs-started"
         with _counting:
             number = int(counter.read_text()) + 1 if counter.exists() else 1

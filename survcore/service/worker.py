@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from survcore import __version__
+from survcore.errors import InputError
 from survcore.parallel import using, warm_up
 from survcore.progress import Epoch, Event, Progress
 from survcore.service.failures import keep_values_out_of_logs, known_reason
@@ -54,7 +55,8 @@ def _worth_logging(event: Event) -> bool:
     return not isinstance(event, Epoch) or event.epoch == float(f"{event.epoch:.3g}")
 
 
-def _attempt(run: Run, cancelled: threading.Event) -> Ending:
+def attempt(run: Run, cancelled: threading.Event) -> Ending:
+    """Carry out the run, logging its progress, and say how it ended."""
     try:
         with run.events_file.open("w", encoding="utf-8", buffering=1) as log:
 
@@ -70,7 +72,8 @@ def _attempt(run: Run, cancelled: threading.Event) -> Ending:
     except Exception as error:
         if not (reason := known_reason(error)):
             logging.exception("A run failed")
-        return Ending(state="failed", reason=reason or f"Something went wrong ({type(error).__name__}: {error}).")
+        reason = reason or f"Something went wrong ({type(error).__name__}: {error})."
+        return Ending(state="failed", reason=reason, hopeless=isinstance(error, InputError))
     return Ending(state="finished")
 
 
@@ -128,7 +131,7 @@ def main(workers: int) -> None:
         warm_up(rehearse, min(workers, _WARM_PROCESSES))
         order = orders.get()
         with using(workers=workers):
-            answers.write(_attempt(*order).model_dump_json() + "\n")
+            answers.write(attempt(*order).model_dump_json() + "\n")
         gc.collect()
 
 

@@ -53,9 +53,9 @@ class SavedWorkspaces:
             self._save(name, _without(self._tree(name), place))
 
     def mention(self, subject: str) -> bool:
-        """Whether any workspace uses this run or upload."""
+        """Whether any workspace has chosen this run or upload."""
         with self._lock:
-            return any(json.dumps(subject) in json.dumps(self._tree(name)) for name in self._every_name())
+            return any(_holds(self._tree(name), subject) for name in self._every_name())
 
     def forget(self, subject: str) -> None:
         """Drop every choice about this run or upload from every workspace, and leave the rest."""
@@ -99,6 +99,10 @@ def _from_flat_keys(tree: Tree) -> Tree:
         return tree
     data = {field: tree[f"data.{field}"] for field in ("example", "upload") if f"data.{field}" in tree}
     return {key: tree[key] for key in ("run", "sweep") if key in tree} | {"data": data}
+
+
+def _holds(tree: Any, value: str) -> bool:
+    return any(_holds(branch, value) for branch in tree.values()) if isinstance(tree, dict) else bool(tree == value)
 
 
 def _with(tree: Any, place: Place, value: Any) -> Any:

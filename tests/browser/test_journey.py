@@ -37,7 +37,7 @@ def watch_curves_advance(page, charts):
         expect(line(page, chart)).not_to_have_attribute("d", shape)
     assert canvas.evaluate("svg => svg.isConnected"), "the chart was rebuilt, which flickers"
     button(page, "Cancel").click()
-    expect(page.get_by_text("This run was cancelled.")).to_be_visible()
+    expect(page.get_by_text("was cancelled.")).to_be_visible()
     click(page, "Restore the defaults")
 
 

@@ -1,15 +1,20 @@
 """What is shown, kept and downloaded stays the same, however the user goes about it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 import survcore
 from survcore.data.examples import EXAMPLES
+from survcore.explain.latent import latent_codes
 from survcore.explain.patient import outlook, typical_patient
+from survcore.figure import MAX_SCATTER_POINTS
 from survcore.parallel import using
 from survcore.service.store import Store
-from tests.browser.driver import button, choose, idle, pick, show_run
+from tests.browser.driver import button, choose, click, idle, pick, show_run, visit
 from tests.pages.dashboard import keep_result
+from tests.runs.cohorts import small_table
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +79,49 @@ def test_a_typed_patient_outlives_every_switch_and_is_read_as_people_write(page,
     expect(page.get_by_text("Nothing was saved")).to_be_visible()
     page.reload()
     shows(result.models["cox"])
+
+
+def test_inputs_whose_code_arrives_after_a_second_redraw_still_show_their_values(page, server, run):
+    held = []
+    page.route(re.compile(r"/(TextInput|Selectbox)\.[^/]+\.js"), lambda route: held.append(route))
+    show_run(page, server, run, "patient")
+    pick(page, "Model", "The Cox model beside it")
+    assert held
+    while held:
+        held.pop().continue_()
+    expect(box(page, "age")).to_have_value("53")
+    expect(page.locator('[class*="-typed-levels-tgrade "] input')).to_have_value("II")
+    expect(page.get_by_role("combobox", name="Risk by")).to_have_value(re.compile("5 years"))
+
+
+def test_a_run_that_another_tab_has_deleted_can_be_deleted_again(page, server, run):
+    other = page.context.new_page()
+    for each in (page, other):
+        visit(each, "runs")
+        button(each.locator(f".st-key-run-{run.id}"), "Delete").click()
+        idle(each)
+    for each in (page, other):
+        click(each, "Delete for good")
+        expect(each.locator(f".st-key-run-{run.id}")).to_have_count(0)
+        expect(each.get_by_test_id("stAlertContentError")).to_have_count(0)
+
+
+def test_a_box_on_a_crowded_map_selects_the_patients_who_are_not_drawn_too(page, server):
+    choices = {"settings": {"n_epochs": 1, "time_varying": False}, "validation": {"scheme": "none"}}
+    plan = survcore.Plan(cohort=survcore.CohortSpec(time="time", event="event"), model="autoencoder", **choices)
+    with using(workers=1):
+        crowded = survcore.run(small_table(2 * MAX_SCATTER_POINTS), plan)
+    show_run(page, server, keep_result(Store(server.home / "users" / "local"), crowded), "explore")
+    page.get_by_role("tab", name="Latent space").click()
+    idle(page)
+    area = page.locator(".st-key-latent .nsewdrag")
+    area.scroll_into_view_if_needed()
+    edges = area.bounding_box()
+    page.mouse.move(edges["x"] + 3, edges["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(edges["x"] + edges["width"] / 2, edges["y"] + edges["height"] - 3, steps=5)
+    page.mouse.up()
+    box = page.locator(".st-key-latent .js-plotly-plot").evaluate("plot => plot.layout.selections[0]")
+    codes = latent_codes(crowded.model, crowded.cohort.predictors)
+    inside = codes.map_x.between(*sorted([box["x0"], box["x1"]])) & codes.map_y.between(*sorted([box["y0"], box["y1"]]))
+    expect(page.get_by_text(f"Selected ({inside.sum():,})").first).to_be_visible()

@@ -13,8 +13,10 @@ from tests.browser.driver import (
     press_train,
     start_endless_run,
     take_example,
+    train_example,
     visit,
 )
+from tests.waiting import wait_until
 
 
 def newest_run(server):
@@ -45,6 +47,26 @@ def test_a_slider_a_page_change_or_a_reload_loses_nothing_and_other_tabs_stay_ap
     click(page, "Cancel")
     expect(button(page, "Resume")).to_be_visible()
     assert newest_run(server).ending().state == "cancelled"
+
+
+def test_a_released_slider_replaces_the_trial_under_way_and_the_last_run_stays_as_a_faint_curve(page, server):
+    train_example(page, "Lung")
+    first = newest_run(server)
+    page.get_by_text("Retrain when a slider is released").click()
+    idle(page)
+    page.get_by_role("slider", name="Dropout").press("End")
+    expect(page.locator(".st-key-tries")).to_contain_text("dropout 0.9")
+    expect(button(page, "Keep this run")).to_be_visible()
+    expect(page.locator(".st-key-live-c-index .mark-line path")).to_have_count(2)
+    expect(page.locator(".st-key-live-c-index")).to_contain_text(f"{first.record().short_title}: dropout")
+
+    start_endless_run(page)
+    endless = newest_run(server)
+    page.get_by_role("slider", name="Dropout").press("Home")
+    wait_until(lambda: newest_run(server) != endless)
+    assert (endless.ending().state, newest_run(server).record().trial) == ("cancelled", True)
+    assert newest_run(server).plan().settings == {"dropout": 0, "n_epochs": 1_000_000, "early_stopping": False}
+    click(page, "Cancel")
 
 
 def test_a_search_shows_each_trial_and_takes_the_advanced_settings(page, server):

@@ -8,6 +8,7 @@ from tests.pages.dashboard import JobsOnTheSpot, Tab
 def tab(tmp_path, monkeypatch):
     """A browser tab on an empty store."""
     monkeypatch.setenv("SURVCORE_HOME", str(tmp_path / "store"))
-    monkeypatch.setattr(workspace, "jobs", JobsOnTheSpot)
+    for module in (server, workspace):
+        monkeypatch.setattr(module, "jobs", JobsOnTheSpot)
     monkeypatch.setattr(server, "import_libraries", lambda: None)
     return Tab()

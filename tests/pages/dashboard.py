@@ -1,5 +1,6 @@
 """Use the dashboard without a browser, through Streamlit's AppTest. The `tab` fixture gives a `Tab`."""
 
+import threading
 from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
@@ -11,8 +12,8 @@ from survcore.data.examples import EXAMPLES
 from survcore.parallel import using
 from survcore.service.jobs import Status
 from survcore.service.naming import headline
-from survcore.service.store import Ending, Store, event_line
-from survcore.service.worker import carry_out
+from survcore.service.store import Ending, Store
+from survcore.service.worker import attempt
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -22,8 +23,10 @@ class JobsOnTheSpot:
 
     def submit(self, run):
         run.reopen()
-        with using(workers=1), run.events_file.open("w") as log:
-            carry_out(run, lambda event: log.write(event_line(event)))
+        with using(workers=1):
+            ending = attempt(run, threading.Event())
+        if not run.ending():
+            run.end(ending)
 
     def status(self, run):
         ending = run.ending()
@@ -50,6 +53,7 @@ class Tab:
         self.state, self.app, self.page, self.opened = self.ws.state, None, "data", {}
 
     def take_example(self, key="lung"):
+        self.ws.release(self.state.data)
         self.state.data.example.set(key)
         settle(self.ws, EXAMPLES[key].spec)
 
@@ -69,7 +73,6 @@ class Tab:
         if self.app is None:
             self.app = AppTest.from_file(APP, default_timeout=120)
             self.app.query_params["workspace"] = self.ws.name
-            self.app.run()
         self.page, self.opened = page, opened
         self.app.switch_page(f"pages/{page}.py")
         return self.redraw()

@@ -62,3 +62,12 @@ def test_a_column_from_an_earlier_cohort_is_asked_for_again(tab):
     train_page(tab).set("Validation", "column").set("Column", "sex")
     assert plan_of(tab).validation.column == "sex"
     assert "Choose the column" in train_page(tab, "gbsg2").text
+
+
+def test_one_switch_gives_the_published_proportional_hazards_model(tab, monkeypatch):
+    monkeypatch.setitem(MODELS["deepsurv"].quick, "time_varying", "auto")
+    train_page(tab).set("Proportional hazards, as published", True)
+    assert plan_of(tab).settings == {"time_varying": False}
+    assert tab.widget("Effects that change with time").value is False
+    tab.set("Effects that change with time", "auto")
+    assert (tab.widget("Proportional hazards, as published").value, plan_of(tab).settings) == (False, {})

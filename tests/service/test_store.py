@@ -28,7 +28,7 @@ def disk_full(*_):
 
 def test_runs_are_listed_newest_first_and_keep_a_new_name(store):
     older, newer = create(store), create(store)
-    older.rename("../*Ünï*")
+    older.amend(name="../*Ünï*")
     assert store.runs() == [newer, older]
     assert store.run(older.id).record().name == "../*Ünï*"
     assert older.plan() == small_plan(older.cohort())
@@ -47,14 +47,16 @@ def test_a_failed_write_leaves_the_old_state(store, monkeypatch):
     run = create(store)
     before = sorted(store.folder.rglob("*"))
     monkeypatch.setattr(os, "fsync", disk_full)
-    for write in (lambda: create(store), lambda: run.rename("New")):
+    for write in (lambda: create(store), lambda: run.amend(name="New")):
         with pytest.raises(OSError, match="No space"):
             write()
     assert sorted(store.folder.rglob("*")) == before
     assert run.record().name == "A run"
 
 
-@pytest.mark.parametrize(("content", "message"), [('{"format": 2}', "newer"), ('{"form', "damaged"), ("[]", "damaged")])
+@pytest.mark.parametrize(
+    ("content", "message"), [('{"format": 99}', "newer"), ('{"form', "damaged"), ("[]", "damaged")]
+)
 def test_an_unreadable_run_says_why_and_can_be_deleted(store, content, message):
     run = create(store)
     (run.folder / "run.json").write_text(content)

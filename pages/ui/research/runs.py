@@ -1,7 +1,5 @@
 """Finished runs: side by side, their search, and as code."""
 
-from contextlib import suppress
-
 import streamlit as st
 
 from pages.ui.downloads import download, download_name, download_table, name_downloads_after
@@ -13,7 +11,6 @@ from pages.ui.train.settings import use_settings
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.examples import EXAMPLES
-from survcore.errors import InputError
 from survcore.export.tables import csv_bytes, file_name
 from survcore.runs.compare import differing_settings, measures_table, paired_differences, training_figures
 from survcore.runs.history import trials_figure
@@ -30,13 +27,9 @@ MOST_COMPARED = 4
 
 
 def _finished_runs(ws: Workspace) -> dict[str, str]:
-    """Names by ID, newest first. The Runs page reports on those that are damaged."""
-    names = {}
-    for run in ws.store.runs():
-        with suppress(InputError):
-            if (record := run.record()).kind == "fit" and ws.status(run).state == "finished":
-                names[run.id] = record.title
-    return names
+    """Titles by ID, newest first. The Runs page reports on those that are damaged."""
+    fits = {run: record for run, record in ws.store.records().items() if record.kind == "fit" and not record.trial}
+    return {run.id: record.title for run, record in fits.items() if ws.status(run).state == "finished"}
 
 
 def show_comparison(ws: Workspace) -> None:

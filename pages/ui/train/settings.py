@@ -17,8 +17,9 @@ from pages.ui.workspace import Workspace
 from survcore.errors import InputError
 from survcore.messages import quoted
 from survcore.models.registry import MODELS
-from survcore.models.settings import Setting
+from survcore.models.settings import TIME_VARYING, Setting
 from survcore.models.tuning import is_tuned
+from survcore.runs.compare import setting_text
 from survcore.runs.plan import Plan
 from survcore.service.store import Run
 
@@ -95,7 +96,6 @@ def _range_input(setting: Setting, choice: Choice[Any], preset: Any, help: str |
         preset,
         write,
         read,
-        value=write(preset),
         help=help,
         **scale,
     )
@@ -112,7 +112,7 @@ def show_setting(state: TrainState, model: str, setting: Setting, preset: Any, *
             st.text_input, setting.label, choice, preset, _write_layers, partial(_read_layers, setting), help=help
         )
     elif setting.kind == "choice":
-        ask(st.selectbox, setting.label, choice, preset, help=help, options=setting.choices)
+        ask(st.selectbox, setting.label, choice, preset, help=help, options=setting.choices, format_func=setting_text)
     elif setting.kind == "bool":
         ask(st.toggle, setting.label, choice, preset, help=help)
     elif setting.prominent:
@@ -121,6 +121,23 @@ def show_setting(state: TrainState, model: str, setting: Setting, preset: Any, *
         limits, whole = setting.limits or (setting.low, setting.high), setting.kind == "int"
         empty: dict[str, Any] = {"optional": setting.optional, "placeholder": "automatic" if setting.optional else None}
         ask_number(setting.label, choice, preset, limits=limits, whole=whole, help=help, **empty)
+
+
+def show_proportional_switch(state: TrainState, model: str, preset: Mapping[str, Any], **options: Any) -> None:
+    """Where the preset lets effects change with time, one switch back to the published model."""
+    if usual := preset.get(TIME_VARYING.name):
+        ask_converted(
+            st.toggle,
+            "Proportional hazards, as published",
+            _choice(state, model, TIME_VARYING, usual),
+            usual,
+            lambda varying: varying is False,
+            lambda proportional: False if proportional else usual,
+            key=f"proportional-{model}",
+            help="Each predictor then matters as much early as late, and curves never cross. "
+            "Otherwise effects may change with time, as far as the data support it.",
+            **options,
+        )
 
 
 def use_settings(state: TrainState, model: str, values: Mapping[str, Any], tune: bool = False) -> None:

@@ -30,6 +30,7 @@ class TrainState(Section):
     cohort_of_run: Choice[str]  # a reopened run, whose patients stand in for the Data page's
     model: Choice[str]
     tune: Choice[bool]
+    follow_sliders: Choice[bool]
     settings: Keyed[ModelSettings]  # by model
     validation: ValidationState
     seed: Choice[int]
