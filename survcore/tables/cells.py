@@ -67,25 +67,25 @@ class CellReader:
     also_missing: tuple[str, ...] = ()
     unknown: dict[str, Ints] = field(default_factory=dict)  # by column, the gaps that may hide a value
     # Thousands of genotype columns share a handful of levels.
-    _seen: dict[tuple[object, ...], Floats | pd.Categorical] = field(default_factory=dict)
+    _seen: dict[tuple[object, ...], tuple[Floats | pd.Categorical, Ints]] = field(default_factory=dict)
 
     def read(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
-        values = self._typed(name, text)
-        if (gaps := pd.isna(values).nonzero()[0]).size > text.null_count:
-            hidden = gaps[np.asarray(pc.is_in(pc.ascii_lower(text.take(gaps)), self._unknown))]
-            self.unknown.update({name: hidden} if hidden.size else {})
-        return values
-
-    def _typed(self, name: str, text: pa.ChunkedArray) -> Floats | pd.Categorical:
-        numbers = self._clean_numbers(name, text)
+        numbers = self._clean_numbers(name, text, self._plainly_missing)
         if numbers is not None:
             return self.without_codes(numbers)
         encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
-        if len(encoded.dictionary) > 10:
-            typed = self._read_distinct(name, encoded.dictionary)
-        elif (typed := self._seen.get(key := (names_an_id(name), *encoded.dictionary.to_pylist()))) is None:
-            typed = self._seen[key] = self._read_distinct(name, encoded.dictionary)
-        return typed[np.asarray(encoded.indices)]
+        distinct, codes = encoded.dictionary, np.asarray(encoded.indices)
+        if len(distinct) > 10:
+            hiding = _may_hide_a_value(distinct)
+            numbers = self._clean_numbers(name, distinct, self._missing) if hiding.size else None
+            typed = self._read_distinct(name, distinct) if numbers is None else self.without_codes(numbers)
+        else:
+            if (key := (names_an_id(name), *distinct.to_pylist())) not in self._seen:
+                self._seen[key] = self._read_distinct(name, distinct), _may_hide_a_value(distinct)
+            typed, hiding = self._seen[key]
+        if hiding.size:
+            self.unknown[name] = np.isin(codes, hiding).nonzero()[0]
+        return typed[codes]
 
     def _read_distinct(self, name: str, text: pa.Array) -> Floats | pd.Categorical:
         text = self._tidied(text)
@@ -107,24 +107,21 @@ class CellReader:
         return pa.array(sorted(MISSING | {code.strip().lower() for code in self.also_missing}))
 
     @cached_property
-    def _unknown(self) -> pa.Array:
-        return pa.array(_UNKNOWN)
+    def _plainly_missing(self) -> pa.Array:
+        return self._missing.filter(pc.invert(pc.is_in(self._missing, pa.array(_UNKNOWN))))
 
-    def _clean_numbers(self, name: str, text: pa.ChunkedArray) -> Floats | None:
+    def _clean_numbers(self, name: str, text: pa.ChunkedArray, missing: pa.Array) -> Floats | None:
         """The quick way, for the usual column of plain numbers."""
         if self.decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
             return None
         if self.decimal == ",":
             text = pc.replace_substring(text, ",", ".")
-        if len(text) > 2000 and self._clean_numbers(name, text[:200]) is None:  # a failing cast is slow
+        if len(text) > 2000 and self._clean_numbers(name, text[:200], missing) is None:  # a failing cast is slow
             return None
         numbers = _as_floats(name, text)
-        if numbers is None and (blanked := self._blanked(text)).null_count < len(text):
+        if numbers is None and (blanked := _blanked(text, missing)).null_count < len(text):
             return _as_floats(name, blanked)
         return numbers
-
-    def _blanked(self, text: pa.Array) -> pa.Array:
-        return pc.if_else(pc.is_in(pc.ascii_lower(text), self._missing), None, text)
 
     def _tidied(self, text: pa.Array) -> pa.Array:
         if not pc.all(pc.string_is_ascii(text)).as_py():
@@ -138,7 +135,7 @@ class CellReader:
         if (shielded := matches(text, "(^|;)'")).any():
             plain = pa.array(map(unescaped, text.filter(shielded).to_pylist()), pa.string())
             text = pc.replace_with_mask(text, shielded, plain)
-        blanked = self._blanked(text)
+        blanked = _blanked(text, self._missing)
         if len(text) < 30 and MINUS in text.to_pylist() and MINUS not in self.also_missing:
             others = blanked.drop_null().to_pylist()
             if not others or any(set(other) == {"+"} for other in others):  # a negative test result, not a gap
@@ -171,6 +168,14 @@ class CellReader:
                 plain = pc.replace_substring_regex(text, rf"[{thousands} '’](\d{{3}})", r"\1")
                 text = pc.if_else(rows, pc.replace_substring(plain, ",", "."), text)
         return text
+
+
+def _blanked(text: pa.Array, missing: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), missing), None, text)
+
+
+def _may_hide_a_value(text: pa.Array) -> Ints:
+    return np.flatnonzero(pc.is_in(pc.ascii_lower(pc.utf8_trim_whitespace(text)), pa.array(_UNKNOWN)))
 
 
 def _as_floats(name: str, text: pa.Array) -> Floats | None:

@@ -92,6 +92,8 @@ def _column_number(letters: bytes) -> int:
 
 
 def _cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
     if not isinstance(cell, float):
         if isinstance(cell, timedelta):
             return _cell_text(cell / timedelta(days=1))

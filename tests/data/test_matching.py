@@ -178,6 +178,7 @@ def test_thousands_of_genes_on_another_scale_are_one_question():
         ("<20", Range(-np.inf, 20, holds_high=False)),
         ("20–50", Range(20, 50)),
         ("20 to <50", Range(20, 50, holds_high=False)),
+        ("≥ 20 and < 50", Range(20, 50, holds_high=False)),
         ("(2.5, 5]", Range(2.5, 5, holds_low=False)),
         ("-5--1", Range(-5, -1)),
         ("65+", Range(65, np.inf)),

@@ -12,7 +12,7 @@ _NUMBER = r"(-?(?:\d+\.?\d*|\.\d+))"
 _UNIT = r"(?: ?[a-zµμ%/²³]+)?"
 _BELOW = re.compile(rf"(<=?|under |below |up to ){_NUMBER}{_UNIT}( or less)?")
 _ABOVE = re.compile(rf"(>=?|over |above |from )?{_NUMBER}{_UNIT}?( ?\+| (?:and|or) (?:over|above|more|older))?")
-_BETWEEN = re.compile(rf"([(\[]|>=?)?{_NUMBER}(?: ?(?:-|–|,|to|\.\.) ?)(<=?|under )?{_NUMBER}([)\]])?{_UNIT}")
+_BETWEEN = re.compile(rf"([(\[]|>=?)?{_NUMBER}(?: ?(?:-|–|,|to|and|\.\.) ?)(<=?|under )?{_NUMBER}([)\]])?{_UNIT}")
 
 
 @dataclass(frozen=True)
