@@ -49,7 +49,7 @@ def ask_converted(
     with st.container(width=options.pop("width", "stretch"), gap="xxsmall"):
         if problem := _draw(draw, label, choice, content, read, options).problem:
             kept = f" Still using {content}." if content and isinstance(content, str) else ""
-            st.markdown(f":red[:small[{literal(problem + kept)}]]")
+            st.container(key=f"unread-{choice.key}").markdown(f":red[:small[{literal(problem + kept)}]]")
     return value
 
 
