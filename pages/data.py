@@ -5,8 +5,10 @@ import streamlit as st
 from pages.ui.data.cohort import example_table, settle
 from pages.ui.data.outcome import outcome_input
 from pages.ui.data.overview import show_cohort
-from pages.ui.data.predictors import has_edits, id_input, predictors_input, undo_button, with_edits
+from pages.ui.data.predictors import id_input, join_input, predictors_input, undo_button, with_edits
 from pages.ui.data.questions import answered
+from pages.ui.data.state import Edit
+from pages.ui.data.steps import competing_input, steps_input
 from pages.ui.data.upload import table_input
 from pages.ui.frame import page
 from pages.ui.inputs import ask
@@ -48,8 +50,8 @@ def take_example(ws: Workspace, key: str) -> None:
     settle(ws, EXAMPLES[key].spec)
 
 
-def describe(ws: Workspace, table: Table) -> tuple[Cohort, CohortSpec] | None:
-    """The cohort, and the spec as the user left it."""
+def describe(ws: Workspace, table: Table) -> tuple[CohortSpec, Table | None] | None:
+    """The outcome, the ID, the second table and the steps, as the user has them; None while one is unfinished."""
     state = ws.state.data
     example = EXAMPLES.get(state.example.get(""))
     with st.expander("Change the outcome or the ID") if example else st.container():
@@ -58,16 +60,28 @@ def describe(ws: Workspace, table: Table) -> tuple[Cohort, CohortSpec] | None:
         if not (spec := outcome_input(ws, state.outcome, table, example.spec if example else None)):
             return None
         with st.container() if example else st.expander("Patient ID, and a second table to join"):
-            spec = id_input(state, table, spec)
+            spec = id_input(state, table, spec.but(reading=table.options))
             label = "A second table with the same patient IDs, such as genes or imaging"
-            second = None if example else table_input(ws, state.second, label)
+            if second := None if example else table_input(ws, state.second, label):
+                spec = join_input(state.second, second, spec)
     if second is None and ws.upload(state.second):
         st.info("The second table can't be read yet. Open “Patient ID, and a second table to join” to see why.")
         return None
-    spec = with_edits(state, spec, table, second)
-    spec = spec.but(reading=table.options, **({"join_reading": second.options} if second else {}))
+    return steps_input(state, spec, table, second), second
+
+
+def build(ws: Workspace, table: Table, spec: CohortSpec, second: Table | None) -> tuple[Cohort, CohortSpec] | None:
+    """The cohort and the spec that gives it, once every question is answered."""
+    state = ws.state.data
+
+    def with_answers(asked: CohortSpec) -> tuple[Cohort, CohortSpec]:
+        return ws.computed(build_cohort, table, asked, second), asked
+
     with st.spinner("Checking the columns…"):
-        return answered(state, spec, lambda each: (ws.computed(build_cohort, table, each, second), each))
+        built = answered(state, with_edits(state, spec, table, state.edits.get([])), with_answers)
+        if built and built[0].spec.competing_in_words:
+            return with_answers(competing_input(state, built[1], built[0].spec))
+    return built
 
 
 def confirmed(ws: Workspace, cohort: Cohort) -> bool:
@@ -92,25 +106,34 @@ def show_next_step(ws: Workspace, to_do: str) -> None:
         st.caption(to_do)
 
 
+def show_patients(ws: Workspace, table: Table, cohort: Cohort, spec: CohortSpec, second: Table | None) -> None:
+    st.subheader("Patients", anchor=False)
+    if notes := cohort.notes[len(table.detected.notes) :]:
+        st.caption("  \n".join(map(literal, notes)))
+    show_cohort(ws, cohort)
+    st.subheader("Predictors", anchor=False)
+
+    def try_edit(edit: Edit) -> None:
+        ws.computed(build_cohort, table, with_edits(ws.state.data, spec, table, [edit]), second)
+
+    predictors_input(ws.state.data, cohort, try_edit)
+    settled = spec if confirmed(ws, cohort) else None
+    settle(ws, settled)
+    show_next_step(ws, "" if settled else "First confirm the predictors, at the end of this page.")
+
+
 with page("Data", "Bring a table of patients, say what the outcome is, and check that it was understood.") as ws:
     try:
-        if (table := choose_table(ws)) and (described := describe(ws, table)):
-            cohort, spec = described
-            st.subheader("Patients", anchor=False)
-            if notes := cohort.notes[len(table.detected.notes) :]:
-                st.caption("  \n".join(map(literal, notes)))
-            show_cohort(ws, cohort)
-            st.subheader("Predictors", anchor=False)
-            predictors_input(ws.state.data, cohort)
-            settled = spec if confirmed(ws, cohort) else None
-            settle(ws, settled)
-            show_next_step(ws, "" if settled else "First confirm the predictors, at the end of this page.")
+        table = choose_table(ws)
+        described = describe(ws, table) if table else None
+        if table and described and (built := build(ws, table, *described)):
+            show_patients(ws, table, *built, described[1])
         else:
             settle(ws, None)
             if table:
-                show_next_step(ws, "First answer the question in the coloured box. You may need to scroll down.")
+                undo_button(ws.state.data)
+                show_next_step(ws, "First answer what the coloured boxes ask. You may need to scroll down.")
     except InputError:
         settle(ws, None)
-        if has_edits(ws.state.data):
-            undo_button(ws.state.data)
+        undo_button(ws.state.data)
         raise

@@ -12,7 +12,15 @@ Stored = dict[str, Any]
 
 def upgraded_spec(spec: Stored) -> Stored:
     """A `CohortSpec` of format 1, as it is written now."""
-    return dict(spec)
+    predictors = spec.get("predictors")
+    # Format 1 censored a competing event, took the first time column filled, and asked nothing about these.
+    steps = {"event_time": "", "blank_status": "unknown", "unreadable_cells": "blank", "keep_all_values": True}
+    decided: Stored = {"censor_competing": True, "core": [], "alike_in": predictors, "followed_from_zero": True}
+    asked = {"censor_competing": False, "core": None, "alike_in": None, "event_time": None}
+    # Its codes for missing held for times too.
+    codes = (spec.get("reading") or {}).get("missing")
+    times = [spec.get("time"), *spec.get("time_fallbacks", ())] if codes else []
+    return spec | steps | decided | {"asked": asked, "missing": dict.fromkeys(times, codes), "repeats": "drop_columns"}
 
 
 def upgraded_settings(settings: Stored) -> Stored:

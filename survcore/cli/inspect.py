@@ -46,17 +46,18 @@ def describe_cohort(cohort: "Cohort") -> str:
     lines = [*cohort.notes, *(f"{count:>9,}  {step}" for step, count in cohort.flow.itertuples(index=False))]
     for reason, who in cohort.dropped.groupby("Reason", sort=False)["ID"]:
         lines.append(f"{reason}: {'patient' if spec.id else 'row'} {quoted_list(who, 10)}")
-    coding = "is filled" if spec.event_if_filled else f"is {quoted_list(spec.event_values or ())}"
-    lines.append(f"Event: {quoted(spec.event)} {coding}" + (f"; risks hold {spec.caveat}" if spec.caveat else ""))
+    lines.append(f"Event: {spec.event_words}" + (f"; risks hold {spec.caveat}" if spec.caveat else ""))
     lines.append(f"Patient ID: {quoted(spec.id) if spec.id else 'none'}")
     if follow_up is not None:
         lines.append(f"Median follow-up: {short_number(follow_up)} {spec.time_unit}".rstrip())
     lines.append(f"Predictors ({cohort.predictors.shape[1]:,}): {listing(cohort.predictors, _MOST_LISTED)}")
+    if spec.core:
+        lines.append(f"Core: {listing(spec.core, _MOST_LISTED)}")
     by_reason: dict[str, list[str]] = {}
     for name, reason in cohort.left_out.items():
         by_reason.setdefault(reason, []).append(name)
     for reason, names in by_reason.items():
-        most = _MOST_LISTED if reason.startswith("Gives") else 8
+        most = _MOST_LISTED if names[0] in cohort.giveaways else 8
         lines.append(f"Left out: {listing(names, most)}\n    {reason}")
     return "\n".join([*lines, str(enough_events(cohort)), "Check that every predictor was known at time zero."])
 
@@ -81,7 +82,7 @@ def _describe_columns(table: "Table") -> str:
 
 
 def _fill_in_outcome(args: Namespace, table: "Table") -> None:
-    from survcore.data.proposal import propose_outcome
+    from survcore.data.outcome.proposal import propose_outcome
 
     proposal = propose_outcome(table)
     if not args.time:

@@ -3,10 +3,10 @@
 import atexit
 import gc
 import sys
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from io import TextIOWrapper
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from survcore import __version__
 from survcore.cli import fit, inspect, launcher, predict, validate
@@ -19,7 +19,22 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
+class _Once(Action):
+    """Stores an option's one value. A second would otherwise replace the first without a word."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if given.setdefault(self.dest, value) != value:
+            several = " For the first of several endpoints, use --or-event" if self.dest == "event" else " Keep one"
+            parser.error(f"{flag} takes one value, but was given {given[self.dest]} and {value}.{several}")
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 

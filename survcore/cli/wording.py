@@ -8,6 +8,7 @@ from survcore.errors import InputError
 
 # Fields that hold several values are given one at a time.
 _FLAGS = {
+    "bands": "--band",
     "competing_events": "--competing-event",
     "event_values": "--event-value",
     "or_events": "--or-event",
@@ -41,6 +42,8 @@ def as_flags(changes: Mapping[str, Any]) -> str:
 
 def _words(field: str, change: Any) -> Iterator[str]:
     flag = flag_of(field)
+    if change is None:  # undoes a stored answer, which the flags beside it do by themselves
+        return
     if change is True:
         yield flag
     elif (field, change) == ("id", ""):
@@ -53,7 +56,7 @@ def _words(field: str, change: Any) -> Iterator[str]:
         for key, held in change.items():
             for value in held if isinstance(held, tuple) else [held]:
                 yield from _words(field, f"{key}={value}")
-    elif isinstance(change, tuple):
+    elif isinstance(change, tuple | list):
         for each in change:
             if isinstance(each, tuple):
                 yield from (flag, *(part for part in each if part is not None))

@@ -1,7 +1,7 @@
 """A table and a spec become a cohort: one row per patient, with an outcome and typed predictors."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from survcore.arrays import Ints
-from survcore.data.gathering import gather_patients
-from survcore.data.patients import split_groups
-from survcore.data.predictors import select_predictors
+from survcore.data.intake import Intake
+from survcore.data.population import study_population
+from survcore.data.predictors.selection import select_predictors
 from survcore.data.spec import CohortSpec
+from survcore.data.spelling import with_described_unit, with_descriptions
+from survcore.questions import inquiring
 from survcore.stats.outcome import Outcome
 from survcore.tables.reading import Source, read_table
 from survcore.tables.values import frame_digest
@@ -36,6 +38,8 @@ class Cohort:
     spec: CohortSpec
     name: str = ""
     absent: tuple[str, ...] = ()  # a finished model's predictors that this table lacks, and that are imputed
+    giveaways: tuple[str, ...] = ()  # the columns left out because they certainly give the outcome away
+    copies: dict[str, str] = field(default_factory=dict)  # for each column left out as a copy, its original
 
     @cached_property
     def columns(self) -> pd.DataFrame:
@@ -45,7 +49,9 @@ class Cohort:
     @cached_property
     def digest(self) -> str:
         """Identifies the predictors, the outcome and the groups, however the file was saved."""
-        arrays = (self.outcome.time + 0.0, self.outcome.event, self.groups.astype(np.int64))
+        outcome = self.outcome
+        arrays = [outcome.time + 0.0, outcome.status.astype(np.int8), self.groups.astype(np.int64)]
+        arrays += [] if outcome.entry is None else [outcome.entry + 0.0]
         return frame_digest(self.predictors, hashlib.sha256(b"".join(array.tobytes() for array in arrays)))
 
     def __len__(self) -> int:
@@ -53,24 +59,54 @@ class Cohort:
 
 
 def build_cohort(table: Source, spec: CohortSpec, second: Source | None = None) -> Cohort:
-    """Apply `spec` to a file, DataFrame or `Table`, proposing whatever it leaves open."""
+    """Apply `spec` to a table, proposing what its content settles and asking about the rest.
+
+    Parameters
+    ----------
+    table : a file's path or bytes, a DataFrame, or a table from `read_table`
+    spec : which columns mean what, and the steps to take
+    second : a further table, such as genes, to be joined on the patient ID
+
+    Returns
+    -------
+    The cohort. Its `spec` has every decision filled in, and builds the same cohort again.
+
+    Raises
+    ------
+    OpenQuestions
+        An `InputError` whose `questions` are all that the table leaves open, each with the answers that settle it.
+
+    Examples
+    --------
+    >>> table = b"days,dead,age\\n30,1,70\\n90,0,55\\n45,1,64\\n"
+    >>> build_cohort(table, CohortSpec(time="days", event="dead")).outcome.events
+    2
+    """
     table = read_table(table, spec.reading)
-    found = gather_patients(table, spec, second)
-    chosen = select_predictors(found)
-    usable = chosen.usable.set_axis(range(len(found.frame)), copy=False)
-    names = list(chosen.spec.predictors or ())
-    predictors = usable if names == usable.columns.tolist() else usable[names]
+    joined = None if second is None else read_table(second, spec.join_reading)
+    if joined and spec.join_id is None:  # predictors that were proposed for one table must not keep the other's out
+        spec = spec.reopened("predictors", "core", "alike_in")
+    with inquiring() as inquiry:
+        intake = Intake(spec, inquiry)
+        population = study_population(table, joined, intake)
+        chosen = select_predictors(population, intake)
+    files = [each.detected for each in (table, joined) if each]
+    spec = with_descriptions(with_described_unit(intake.spec, table.detected), files)
+    usable = chosen.usable.set_axis(range(len(population.frame)), copy=False)
+    names = list(spec.predictors or ())
     return Cohort(
-        predictors=predictors,
+        predictors=usable if names == usable.columns.tolist() else usable[names],
         others=usable.drop(columns=names),
-        outcome=found.outcome,
-        ids=found.ids,
-        groups=split_groups(predictors, found.outcome.time, found.outcome.event, found.relatives),
-        flow=found.flow,
-        dropped=found.dropped,
+        outcome=population.outcome,
+        ids=population.ids,
+        groups=population.groups,
+        flow=population.flow,
+        dropped=population.dropped,
         left_out=chosen.left_out,
         kinds=chosen.kinds,
-        notes=[*found.notes, *chosen.notes],
-        spec=chosen.spec,
+        notes=intake.notes,
+        spec=spec,
         name=table.name,
+        giveaways=chosen.giveaways,
+        copies=chosen.copies,
     )

@@ -10,10 +10,10 @@ from survcore.data.cohort import Cohort
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.files import write_atomically
+from survcore.formats import FORMAT, upgraded_spec
 from survcore.stats.outcome import Outcome
 from survcore.tables.values import number_columns, with_columns
 
-FORMAT = 1
 _FRAMES = ("predictors", "others")
 
 
@@ -21,7 +21,9 @@ def save_cohort(cohort: Cohort, folder: str | Path) -> None:
     """The description is written last, so a cohort that has one is whole."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    arrays = {"time": cohort.outcome.time, "event": cohort.outcome.event, "groups": cohort.groups}
+    outcome = cohort.outcome
+    arrays = {"time": outcome.time, "event": outcome.status, "groups": cohort.groups}
+    arrays |= {} if outcome.entry is None else {"entry": outcome.entry}
     frames = {}
     for part in _FRAMES:
         frame = getattr(cohort, part)
@@ -37,7 +39,8 @@ def save_cohort(cohort: Cohort, folder: str | Path) -> None:
         "ids": cohort.ids.tolist(),
         "spec": cohort.spec.model_dump(mode="json"),
         "tables": {part: getattr(cohort, part).to_dict("list") for part in ("flow", "dropped")},
-        "plain": {part: getattr(cohort, part) for part in ("left_out", "kinds", "notes", "name")},
+        "plain": {part: getattr(cohort, part) for part in ("left_out", "kinds", "notes", "name", "copies")},
+        "giveaways": cohort.giveaways,
     }
     write_atomically(folder / "cohort.json", json.dumps(description).encode())
 
@@ -46,14 +49,16 @@ def load_cohort(folder: str | Path) -> Cohort:
     description = json.loads((Path(folder) / "cohort.json").read_bytes())
     if description["format"] > FORMAT:
         raise InputError("This run was saved by a newer version of survcore. Upgrade to open it.")
+    spec = upgraded_spec(description["spec"]) if description["format"] == 1 else description["spec"]
     with np.load(Path(folder) / "cohort.npz", allow_pickle=False) as arrays:
         frames = {part: _frame(arrays[part], **description["frames"][part]) for part in _FRAMES}
-        outcome, groups = Outcome(arrays["time"], arrays["event"]), arrays["groups"]
+        outcome, groups = Outcome(arrays["time"], arrays["event"], arrays.get("entry")), arrays["groups"]
     return Cohort(
         outcome=outcome,
         ids=np.array(description["ids"], dtype=object),
         groups=groups,
-        spec=CohortSpec.model_validate(description["spec"]),
+        spec=CohortSpec.model_validate(spec),
+        giveaways=tuple(description.get("giveaways", ())),
         **frames,
         **{part: pd.DataFrame(table) for part, table in description["tables"].items()},
         **description["plain"],

@@ -10,13 +10,13 @@ import pandas as pd
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
-from survcore.data.gathering import gather_patients
 from survcore.data.identifiers import identifying_columns
-from survcore.data.joining import join
+from survcore.data.intake import Intake
 from survcore.data.matching.applying import in_model_terms, matched
 from survcore.data.matching.choices import EVERY_COLUMN, Matching
 from survcore.data.matching.mismatches import absent_columns, mismatches
-from survcore.data.patients import split_groups
+from survcore.data.population import external_population
+from survcore.data.rows.joining import join
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.messages import quoted_list
@@ -90,7 +90,8 @@ def new_patients(
     spare = _spare(frame, spec, encoder)
     named = identifying_columns(frame, spare, matching.id, spec.id)
     for other in others:
-        joined = join(frame, next(iter(named), None), other, None)
+        with inquiring() as inquiry:
+            joined = join(frame, next(iter(named), None), other, Intake(spec, inquiry))
         if not joined.matched.all():
             absent = as_labels(frame[named[0]])[~joined.matched]
             raise InputError(f"Patient {quoted_list(absent)} is not in the second table. Add or remove them.")
@@ -136,9 +137,7 @@ def external_cohort(
     """
     tables = [read_table(source, spec.reading), *([] if second is None else [read_table(second, spec.join_reading)])]
     (table, *others), matching = _matched(tables, matching, encoder)
-    if spec.id and not (table.frame.columns.str.casefold() == spec.id.casefold()).any():
-        spec = spec.but(id=None)
-    found = gather_patients(table, spec, *others)
+    found = external_population(table, spec, *others)
     _refuse_varying(found.varying, encoder)
     predictors, absent = _predictors(found.frame, found.spec, encoder, matching)
     predictors = predictors.set_axis(range(len(predictors)), copy=False)
@@ -150,7 +149,7 @@ def external_cohort(
         others=as_predictors(found.frame[list(kinds)], categories).reset_index(drop=True),
         outcome=found.outcome,
         ids=found.ids,
-        groups=split_groups(predictors, found.outcome.time, found.outcome.event, found.relatives),
+        groups=found.groups,
         flow=found.flow,
         dropped=found.dropped,
         left_out={},

@@ -9,9 +9,8 @@ import pandas as pd
 
 from survcore.arrays import Bools, Floats
 from survcore.data.cohort import Cohort
-from survcore.stats.estimate import Z95
 from survcore.stats.kaplan_meier import kaplan_meier
-from survcore.stats.outcome import Outcome
+from survcore.stats.outcome import CENSORED, Outcome
 from survcore.tables.values import as_categories, is_number, number_columns
 
 MOST_CURVES = 6
@@ -60,7 +59,7 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
 
 def median_follow_up(outcome: Outcome) -> float | None:
     """By reverse Kaplan-Meier, which early events don't shorten. None if too few patients were censored."""
-    return kaplan_meier(Outcome(outcome.time, ~outcome.event)).median
+    return kaplan_meier(Outcome(outcome.since_entry().time, outcome.status == CENSORED)).median
 
 
 def as_groups(column: pd.Series) -> pd.Categorical:
@@ -85,15 +84,13 @@ def as_groups(column: pd.Series) -> pd.Categorical:
 def riley_patients(parameters: int, event_share: float, r_squared: float | None = None) -> int:
     """The fewest patients for a regression model, by Riley's criteria as R's pmsampsize has them.
 
-    The three criteria are shrinkage of at most 10%, optimism of at most 0.05 in Nagelkerke's R², and the overall risk
-    at the mean follow-up to within 0.05. Without a Cox-Snell `r_squared`, 15% of its largest possible value is assumed.
+    They are shrinkage of at most 10%, and optimism of at most 0.05 in Nagelkerke's R². The third, on the precision of
+    the overall risk, pmsampsize only reports. Without a Cox-Snell `r_squared`, 15% of its largest value is assumed.
     """
     largest = 1 - math.exp(2 * event_share * (math.log(event_share) - 1))
     r_squared = r_squared or 0.15 * largest
     shrinkage = max(0.9, r_squared / (r_squared + 0.05 * largest))
-    against_overfitting = parameters / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage))
-    for_overall_risk = event_share * (Z95 * math.exp(-event_share) / 0.05) ** 2
-    return math.ceil(max(against_overfitting, for_overall_risk))
+    return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage)))
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from survcore.data.cohort import build_cohort
 from survcore.data.spec import CohortSpec
+from survcore.questions import OpenQuestions
 
 
 def patients(count=80, seed=0, **columns):
@@ -30,6 +32,26 @@ def csv(frame, encoding="utf-8", **options):
 
 def cohort(table, second=None, **choices):
     return build_cohort(table, CohortSpec(**{"time": "time", "event": "event"} | choices), second)
+
+
+def questions(table, second=None, **choices):
+    with pytest.raises(OpenQuestions) as raised:
+        cohort(table, second, **choices)
+    return raised.value.questions
+
+
+def answering(table, place, second=None, **choices):
+    """The table's only question, and the cohort after the answer at `place`. Its spec must build it again unasked."""
+    (question,) = questions(table, second, **choices)
+    spec = question.answers[place].applied_to(CohortSpec(**{"time": "time", "event": "event"} | choices))
+    built = build_cohort(table, spec, second)
+    again = build_cohort(table, CohortSpec.model_validate_json(built.spec.model_dump_json()), second)
+    assert (again.digest, again.spec) == (built.digest, built.spec)
+    return question, built
+
+
+def stacked(*frames):
+    return pd.concat(frames, ignore_index=True)
 
 
 def with_cells(frame, column, cells):

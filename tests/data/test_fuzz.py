@@ -11,7 +11,7 @@ import pyreadstat
 import pytest
 
 from survcore.data.encoding import Encoder
-from survcore.data.proposal import propose_outcome
+from survcore.data.outcome.proposal import propose_outcome
 from survcore.data.summary import as_groups, baseline_table, enough_events
 from survcore.errors import InputError
 from survcore.tables.reading import read_table

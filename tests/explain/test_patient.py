@@ -89,7 +89,7 @@ def test_effects_are_the_typical_patients_own_risks(model):
 
 def test_the_caveat_follows_every_risk_into_print():
     model = clinic_run().model
-    model = replace(model, spec=model.spec.but(competing=["2"], competing_name="transplant"))
+    model = replace(model, spec=model.spec.but(competing=["2"], competing_name="transplant", censor_competing=True))
     patient = typical_patient(model)
     figures = [
         *outlook_figures(model, patient),

@@ -6,16 +6,23 @@ import streamlit as st
 
 from pages.ui.data.state import OutcomeState, StatusState
 from pages.ui.inputs import ask
-from pages.ui.text import literal, short_digest
+from pages.ui.text import literal
 from pages.ui.workspace import Workspace
-from survcore.data.follow_up import is_event_date, lacks_censoring_time, unit_in_name
-from survcore.data.proposal import Proposal, propose_outcome
-from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
-from survcore.data.status import MOST_STATUSES, Statuses, competing_statuses, describe_statuses
+from survcore.data.outcome.follow_up import is_event_date, lacks_censoring_time
+from survcore.data.outcome.proposal import Proposal, propose_outcome
+from survcore.data.outcome.status import MOST_STATUSES, Statuses, describe_statuses
+from survcore.data.outcome.times import unit_in_name
+from survcore.data.spec import DAYS_PER_UNIT, CohortSpec, Meaning
 from survcore.messages import quoted_list
 from survcore.tables.reading import Table
 
 _FORMS = {False: "A length of time", True: "Two dates"}
+_MEANINGS: dict[Meaning, str] = {
+    "event": "Event",
+    "competing": "Competing",
+    "censored": "Still followed",
+    "unknown": "Unknown",
+}
 
 
 def outcome_input(
@@ -62,7 +69,7 @@ def _time_input(
     if dated:
         help = "Time zero: the day of diagnosis, surgery or enrolment."
         start = ask(st.selectbox, "Start date column", state.start, proposal.start, index=None, help=help, **columns)
-    help = "From time zero to the event, or to the last contact. Choose several to use the first that is filled."
+    help = "From time zero to the event, or to the last contact. With several, the event is timed by its own column."
     label, choice = ("End date columns", state.ends) if dated else ("Time column", state.times)
     times = ask(st.multiselect, label, choice, list(proposed), help=help, select_all=False, **columns)
     if dated:
@@ -104,54 +111,54 @@ def _status_input(ws: Workspace, state: StatusState, table: Table, spec: CohortS
         if ask(st.checkbox, label, state.event_if_filled, spec.event_if_filled):
             return spec.but(event_if_filled=True)
     statuses = ws.computed(_statuses, table, spec.event)
-    default = statuses.settled_by(spec)
+    default = [value for value, meaning in statuses.meanings(spec).items() if meaning == "event"]
     hinted = () if default else statuses.proposed
     values = ask(
         st.pills,
         "Which values mean that the event happened?",
         state.event_values,
-        list(default),
+        default,
         options=list(statuses.counts),
         selection_mode="multi",
         format_func=lambda value: f"**{literal(value)}** · {statuses.counts[value]:,} rows",
-        help="Pick several for a combined endpoint, such as death or transplant. All other values count as censored.",
+        help="Pick several for a combined endpoint, such as death or transplant.",
     )
     if not values:
-        likely = f" It is most likely {quoted_list(hinted)}, but codings differ between files." if hinted else ""
+        likely = f" By the words, it may be {quoted_list(hinted)}." if hinted else ""
         st.info(literal(f"Click the value that means the event.{likely}"), icon=":material/touch_app:")
         return None
-    events = sum(statuses.counts[value] for value in values)
-    st.caption(f"{events:,} rows with the event, and {column.count() - events:,} without.")
-    spec = spec.with_event(spec.event, tuple(values))
-    return _third_status_input(state, spec, statuses)
+    coded = spec if set(values) == set(default) else spec.with_event(spec.event, tuple(values))
+    return _meanings_input(state, spec, statuses, statuses.meanings(coded))
 
 
-def _third_status_input(state: StatusState, spec: CohortSpec, statuses: Statuses) -> CohortSpec:
-    others = tuple(value for value in statuses.counts if value not in (spec.event_values or ()))
-    if len(others) < 2:
+def _meanings_input(
+    state: StatusState, spec: CohortSpec, statuses: Statuses, settled: dict[str, Meaning | None]
+) -> CohortSpec | None:
+    """Ask what the statuses mean that are not the event, unless there is only the one that can't be anything else."""
+    events = tuple(value for value, meaning in settled.items() if meaning == "event")
+    others = {value: meaning for value, meaning in settled.items() if meaning != "event"}
+    spec = spec.with_event(spec.event, events)
+    if list(others.values()) in ([], ["censored"]):
         return spec
-    left = short_digest(str(others))
-    competing = ask(
-        st.pills,
-        "Optional: click any that prevents the event, as a transplant would",
-        state.competing[left],
-        list(competing_statuses(others, statuses)),
-        options=others,
-        selection_mode="multi",
-        format_func=literal,
-        help="Leave out values that only say that follow-up ended, such as alive or lost to follow-up.",
+    st.markdown(
+        "**What do the others mean?**",
+        help="A competing event, such as a death from another cause, rules the event out. Still followed covers those "
+        "alive at their last contact, or lost. Patients whose status is unknown are left out.",
     )
-    spec = spec.but(competing=competing)
-    if competing:
-        name = ask(
-            st.text_input,
-            "What is it called?",
-            state.competing_name[left],
-            spec.competing_name,
-            placeholder="e.g. transplant",
+    chosen = {
+        value: ask(
+            st.radio,
+            f"{literal(value)} · {statuses.counts[value]:,} rows",
+            state.meanings[value],
+            meaning,
+            options=list(_MEANINGS),
+            format_func=_MEANINGS.get,
+            index=None,
+            horizontal=True,
         )
-        spec = spec.but(competing_name=name.strip())
-        st.caption(
-            literal(f"Risks will be labelled “{spec.caveat}”. For a combined endpoint, click it as an event instead.")
-        )
-    return spec
+        for value, meaning in others.items()
+    }
+    if unsaid := [value for value, meaning in chosen.items() if meaning is None]:
+        st.info(literal(f"Say what {quoted_list(unsaid)} means."), icon=":material/touch_app:")
+        return None
+    return spec.but(statuses=chosen)

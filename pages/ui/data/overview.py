@@ -18,7 +18,10 @@ from survcore.figure import Figure
 
 def show_cohort(ws: Workspace, cohort: Cohort) -> None:
     follow_up = ws.computed(summary.median_follow_up, cohort.outcome)
-    patients, events, followed = st.columns(3)
+    patients, events, *competing, followed = st.columns(3 + cohort.outcome.has_competing)
+    for place in competing:
+        help = literal(f"These rule the event out: {cohort.spec.competing_in_words}.")
+        place.metric("Competing events", f"{cohort.outcome.competing.sum():,}", help=help)
     patients.metric("Patients", f"{len(cohort):,}", help="One per ID, after those who can't be used are left out.")
     events.metric("Events", f"{cohort.outcome.events:,}", help="The events, more than the patients, limit a model.")
     followed.metric(
@@ -29,7 +32,8 @@ def show_cohort(ws: Workspace, cohort: Cohort) -> None:
     size = summary.enough_events(cohort)
     verdict = ":green-badge[Enough events]" if size.enough else ":orange-badge[Few events]"
     st.markdown(f"{verdict} :small[{literal(size)}]")
-    flow = f"Patient flow ({len(cohort.dropped):,} left out)" if len(cohort.dropped) else "Patient flow"
+    left_out = (cohort.dropped["Row"] > 0).sum()  # the others are only in the second table
+    flow = f"Patient flow ({left_out:,} left out)" if left_out else "Patient flow"
     views = {"Survival": _survival, "Baseline table": _baseline, "Missing values": _missing, flow: _flow}
     show_open_tab({title: partial(view, ws, cohort) for title, view in views.items()}, "data/view")
 

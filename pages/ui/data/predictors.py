@@ -1,18 +1,21 @@
 """Choosing the patient ID and the predictors, among a handful of columns or among thousands."""
 
-from typing import Any, get_args
+from collections.abc import Callable
+from contextlib import suppress
+from typing import get_args
 
 import pandas as pd
 import streamlit as st
 
-from pages.ui.choices import Choice
-from pages.ui.data.state import DataState
+from pages.ui.data.state import DataState, Edit, SecondTableState
 from pages.ui.inputs import ask
 from pages.ui.screen import screen, sent_by
 from pages.ui.text import literal, short_digest
 from survcore.data.cohort import Cohort
 from survcore.data.spec import CohortSpec
+from survcore.errors import InputError
 from survcore.messages import counted, listing
+from survcore.questions import OpenQuestions
 from survcore.tables.options import Kind
 from survcore.tables.reading import Table
 
@@ -32,46 +35,67 @@ def id_input(state: DataState, table: Table, spec: CohortSpec) -> CohortSpec:
     return spec.but(id={_AUTOMATIC: None, _NO_ID: ""}.get(choice, choice))
 
 
-def with_edits(state: DataState, spec: CohortSpec, table: Table, second: Table | None) -> CohortSpec:
-    """The user's changes to the proposed predictors, less those to columns that are gone or have another role now."""
-    taken = {*spec.outcome_columns, spec.id}
-    use, types = (
-        {name: edit for name, edit in edits.items() if name not in taken and (second or name in table.kinds)}
-        for edits in (state.use.get({}), state.types.get({}))
+def join_input(state: SecondTableState, second: Table, spec: CohortSpec) -> CohortSpec:
+    key = ask(
+        st.selectbox,
+        "Its ID column",
+        state.id,
+        None,
+        options=list(second.kinds),
+        index=None,
+        placeholder=_AUTOMATIC,
     )
-    include, exclude = ([name for name, used in use.items() if used == wanted] for wanted in (True, False))
-    return spec.but(include=include, exclude=exclude, types=types)
+    help = "For sample barcodes, such as PT-0001-01A for patient PT-0001."
+    by_start = ask(st.checkbox, "Match IDs by their start", state.by_start, False, help=help)
+    return spec.but(join_id=key, join_by_start=by_start, join_reading=second.options)
 
 
-def has_edits(state: DataState) -> bool:
-    return bool(state.use.get(None) or state.types.get(None))
+def with_edits(state: DataState, spec: CohortSpec, table: Table, edits: list[Edit]) -> CohortSpec:
+    """The user's changes to the proposed predictors, less those to columns that are gone or have another role now."""
+    taken, second = {*spec.outcome_columns, spec.id, spec.visit_time}, state.second.upload.get("")
+    use: dict[str, bool | None] = {}
+    types = dict(spec.types)
+    for edit in edits:
+        here = {name for name in (*edit.use, *edit.types) if name in table.kinds or edit.second == second} - taken
+        use |= {name: used for name, used in edit.use.items() if name in here}
+        types |= {name: kind for name, kind in edit.types.items() if name in here}
+    include, exclude = ([name for name, used in use.items() if used is wanted] for wanted in (True, False))
+    before = [[name for name in names if name not in use] for names in (spec.include, spec.exclude)]
+    return spec.but(include=before[0] + include, exclude=before[1] + exclude, types=types)
+
+
+def undo_last_edit(state: DataState) -> None:
+    state.edits.set(state.edits.get([])[:-1])
+    _redraw_editor()
 
 
 def undo_button(state: DataState) -> None:
-    def undo() -> None:
-        state.use.clear()
-        state.types.clear()
-        _redraw_editor()
-
-    st.button("Undo my changes to the predictors", on_click=undo, icon=":material/undo:")
+    if state.edits.get([]):
+        label = "Undo my last change to the predictors"
+        st.button(label, on_click=undo_last_edit, args=[state], icon=":material/undo:")
 
 
-def predictors_input(state: DataState, cohort: Cohort) -> None:
+def predictors_input(state: DataState, cohort: Cohort, try_edit: Callable[[Edit], None]) -> None:
+    """`try_edit` raises InputError for a change that can't be made, which is then refused in its place."""
     names = cohort.predictors.columns
     st.markdown(
         f"**{counted(len(names), 'predictor')}:** :small[{literal(listing(names, 80 if len(names) <= 80 else 8))}]"
     )
-    if giveaways := [name for name, reason in cohort.left_out.items() if reason.startswith("Gives")]:
+    if giveaways := cohort.giveaways:
         st.markdown(f"**Left out because they give the outcome away:** :small[{literal(listing(giveaways, 20))}]")
+    if copies := [f"{copy} (of {first})" for copy, first in cohort.copies.items()]:
+        st.markdown(f"**Left out as copies:** :small[{literal(listing(copies, 20))}]")
+    if core := cohort.spec.core:
+        st.markdown(f"**Core, which the others can't drown:** :small[{literal(listing(core, 20))}]")
     section = st.expander(
         "Change the predictors, or see why a column was left out", key="data/columns", on_change="rerun"
     )
     if section.open:
         with section:
-            _editor(state, cohort)
+            _editor(state, cohort, try_edit)
 
 
-def _editor(state: DataState, cohort: Cohort) -> None:
+def _editor(state: DataState, cohort: Cohort, try_edit: Callable[[Edit], None]) -> None:
     search = ask(
         st.text_input, "Find columns", state.search, "", placeholder="Part of a name", on_change=_redraw_editor
     ).casefold()
@@ -87,12 +111,21 @@ def _editor(state: DataState, cohort: Cohort) -> None:
     def keep_edits() -> None:
         kinds = {shown: kind for kind, shown in _TYPE_NAMES.items()}
         edits = {names[int(row)]: edit for row, edit in sent_by(key)["edited_rows"].items()}
-        _change(state.use, {name: edit["Use"] for name, edit in edits.items() if "Use" in edit})
-        _change(state.types, {name: kinds[edit["Type"]] for name, edit in edits.items() if "Type" in edit})
+        shown = pd.DataFrame(rows, names)
+        # The editor sends all its edits each time.
+        new = {
+            field: {
+                name: edit[field]
+                for name, edit in edits.items()
+                if edit.get(field, shown[field][name]) != shown[field][name]
+            }
+            for field in ("Use", "Type")
+        }
+        _edit(state, new["Use"], {name: kinds[kind] for name, kind in new["Type"].items()}, try_edit)
 
     def use_all(use: bool) -> None:
         """Using all lifts only the user's own exclusions: a give-away must be ticked by itself."""
-        _change(state.use, dict.fromkeys(names, None if use else False))
+        _edit(state, dict.fromkeys(names, None if use else False), {}, try_edit)
         _redraw_editor()
 
     st.data_editor(
@@ -114,13 +147,21 @@ def _editor(state: DataState, cohort: Cohort) -> None:
         if search:
             st.button(f"Leave out these {len(names):,}", on_click=use_all, args=[False])
             st.button("Use these as proposed", on_click=use_all, args=[True])
-        if has_edits(state):
-            undo_button(state)
+        undo_button(state)
 
 
-def _change(edits: Choice[dict[str, Any]], changes: dict[str, Any]) -> None:
-    merged = edits.get({}) | changes
-    edits.set({name: value for name, value in merged.items() if value is not None})
+def _edit(
+    state: DataState, use: dict[str, bool | None], types: dict[str, Kind], try_edit: Callable[[Edit], None]
+) -> None:
+    edit = Edit(use, types, state.second.upload.get(""))
+    try:
+        with suppress(OpenQuestions):
+            try_edit(edit)
+    except InputError as error:
+        st.toast(literal(error), icon=":material/block:", duration="long")
+        _redraw_editor()
+    else:
+        state.edits.set([*state.edits.get([]), edit])
 
 
 def _redraw_editor() -> None:

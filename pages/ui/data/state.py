@@ -1,7 +1,9 @@
 """What the user has said about a table, its outcome and its columns."""
 
+from typing import Any, NamedTuple
+
 from pages.ui.choices import Choice, Keyed, Section
-from survcore.data.spec import CohortSpec
+from survcore.data.spec import CohortSpec, Meaning
 from survcore.tables.options import Kind
 
 
@@ -31,8 +33,7 @@ class TableState(UploadState):
 class StatusState(Section):
     event_if_filled: Choice[bool]
     event_values: Choice[list[str]]
-    competing: Keyed[Choice[list[str]]]  # by the values that are left
-    competing_name: Keyed[Choice[str]]
+    meanings: Keyed[Choice[Meaning | None]]  # by value
 
 
 class OutcomeState(Section):
@@ -47,13 +48,50 @@ class OutcomeState(Section):
     status: Keyed[StatusState]  # by status column
 
 
+class SecondTableState(TableState):
+    id: Choice[str | None]
+    by_start: Choice[bool]
+
+
+class Step(NamedTuple):
+    """A change to the spec, as an `Answer` has it. `second` is the upload of the second table, if it is about that."""
+
+    label: str
+    changes: dict[str, Any]
+    second: str = ""
+
+
+class Edit(NamedTuple):
+    """One change in the table of columns, made while `second` was the second table's upload."""
+
+    use: dict[str, bool | None]
+    types: dict[str, Kind]
+    second: str
+
+
+class StepForm(Section):
+    """The step that is being written."""
+
+    column: Choice[str | None]
+    status: Choice[str | None]
+    option: Choice[str | None]
+    value: Choice[str | None]
+    values: Choice[list[str]]
+    text: Choice[str]
+    number: Choice[float | None]
+
+
 class DataState(TableState):
     example: Choice[str]
-    second: TableState
+    second: SecondTableState
     outcome: OutcomeState
     id: Choice[str]
-    use: Choice[dict[str, bool]]
-    types: Choice[dict[str, Kind]]
+    steps: Choice[list[Step]]
+    new_step: Choice[str | None]
+    step_form: Keyed[StepForm]  # by kind of step
+    competing_name: Choice[str]
+    censor_competing: Choice[bool]
+    edits: Choice[list[Edit]]  # oldest first
     search: Choice[str]
     compare_by: Choice[str | None]
     confirmed: Keyed[Choice[bool]]  # by set of predictors
