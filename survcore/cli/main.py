@@ -63,7 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if args.command == "app":
             launcher.execute(args)
         else:
-            if arguments is None:
+            args.own_process = arguments is None
+            if args.own_process:
                 _spare_collections()
             with showing_progress() as args.progress:
                 _COMMANDS[args.command].execute(args)

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -19,7 +20,7 @@ import loky
 import psutil
 
 from survcore.parallel.task_queue import Task, TaskQueue, perform
-from survcore.parallel.threads import ONE_THREAD
+from survcore.parallel.threads import ONE_THREAD, stay_single_threaded
 
 # A helper needs several times the shared data to work in, so large data gets few helpers, or none.
 COPIED_BYTES = 128 * 2**20
@@ -27,6 +28,8 @@ COPIED_BYTES = 128 * 2**20
 HELPER_BYTES = 400 * 2**20
 # A helper needs some seconds to start, which slows the caller too. Work that is over sooner than this starts none.
 SECONDS_ALONE = 1.5
+# Enough for five folds beside the final model. A search starts more when it needs them.
+_MOST_COPIES = 5
 
 
 @cache
@@ -41,9 +44,11 @@ def _exit_with_parent(lifeline: Connection) -> None:
     os._exit(0)
 
 
-def _answer(connection: Connection, lifeline: Connection) -> None:
+def _answer(connection: Connection, lifeline: Connection, *callers_ends: Connection) -> None:
     """A helper's whole life: call each function that arrives, on state that it keeps between them."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for end in callers_ends:  # A copy of the caller has them too, and would never see them close.
+        end.close()
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     state: dict[str, Any] = {}
     # Whatever ends a helper, the caller takes its task over, and meets the error itself.
@@ -93,12 +98,18 @@ class _Offer:
 class _Helper:
     """A process, and the thread that feeds it."""
 
-    def __init__(self, prepare: Callable[[], object] | None) -> None:
+    def __init__(self, prepare: Callable[[], object] | None, copied: bool) -> None:
         self._connection, their_end = multiprocessing.Pipe()
         their_lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
-        # Unlike multiprocessing's, loky's processes don't run the caller's script again.
-        context: Any = multiprocessing.get_context("loky")
-        self.process = context.Process(target=_answer, args=(their_end, their_lifeline), daemon=True, env=ONE_THREAD)
+        context: Any = multiprocessing.get_context("fork" if copied else "loky")
+        if copied:
+            ends = (their_end, their_lifeline, self._connection, self._lifeline)
+            self.process = context.Process(target=_answer, args=ends, daemon=True)
+        else:
+            # Unlike multiprocessing's, loky's processes don't run the caller's script again.
+            self.process = context.Process(
+                target=_answer, args=(their_end, their_lifeline), daemon=True, env=ONE_THREAD
+            )
         self.process.start()
         their_end.close()
         their_lifeline.close()
@@ -175,11 +186,11 @@ def _next_offer() -> _Offer:
         return offer
 
 
-def _hire(count: int, prepare: Callable[[], object] | None = None) -> None:
+def _hire(count: int, prepare: Callable[[], object] | None = None, copied: bool = False) -> None:
     with _changed:
         if count > len(_helpers):
             affordable = psutil.virtual_memory().available // (2 * HELPER_BYTES)
-            _helpers.extend([_Helper(prepare) for _ in range(min(count - len(_helpers), affordable))])
+            _helpers.extend([_Helper(prepare, copied) for _ in range(min(count - len(_helpers), affordable))])
 
 
 def helpers_for(workers: int | None) -> int:
@@ -192,6 +203,20 @@ def helpers_for(workers: int | None) -> int:
 def warm_up(prepare: Callable[[], object] | None = None, workers: int | None = None) -> None:
     """Start the helpers ahead of need; each new one first calls `prepare`, to import what tasks will use."""
     _hire(helpers_for(workers), prepare)
+
+
+def copy_this_process(workers: int | None = None) -> None:
+    """On Linux, make helpers at once, with all that this process has imported. Other systems can't do so safely.
+
+    Only for a program of our own, before it has computed anything: libraries' threads and a GPU don't survive the copy.
+    """
+    if sys.platform == "linux":
+        _hire(min(helpers_for(workers), _MOST_COPIES), stay_single_threaded, copied=True)
+
+
+def running_helpers() -> int:
+    """How many have been started, and not stopped since."""
+    return len(_helpers)
 
 
 def _size(shared: Any) -> int:

@@ -1,5 +1,6 @@
 """Run independent tasks, with results that don't depend on where they ran."""
 
+import operator
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -57,6 +58,14 @@ def run_tasks(
     results = _results(task, shared, list(items), None if workers is None else _checked(workers))
     next(results)
     return results
+
+
+def map_on_running_helpers(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """`map` for work too short to start a process, reach a cluster or be remembered: any helpers join in."""
+    scope = current_scope.get()
+    running = helpers.running_helpers() + 1
+    with entered(replace(scope, workers=min(scope.workers or running, running), cluster=None, checkpoint=None)):
+        return [value for _, value in sorted(run_tasks(operator.call, function, items))]
 
 
 def _results(task: Task, shared: Any, items: list[Any], workers: int | None) -> Generator[Any, None, None]:

@@ -13,7 +13,7 @@ import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from survcore.errors import InputError
-from survcore.parallel import helpers, run_tasks, single_threaded, using
+from survcore.parallel import helpers, map_on_running_helpers, run_tasks, single_threaded, using
 from tests.waiting import alive, wait_until
 
 
@@ -180,6 +180,37 @@ def test_a_script_needs_no_main_guard_and_its_helper_dies_with_it(tmp_path):
         finally:
             process.send_signal(signal.SIGKILL)
     wait_until(lambda: not alive(helper))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux copies a process safely")
+def test_copies_of_a_process_keep_its_imports_share_a_map_and_die_with_it(tmp_path):
+    script = (
+        "import os, sys, time, colorsys\n"
+        "from survcore.parallel import copy_this_process, map_on_running_helpers\n"
+        "def meet(item):\n"
+        "    open(str(os.getpid()), 'w').close()\n"
+        "    while len(os.listdir()) < 3:\n"
+        "        time.sleep(0.01)\n"
+        "    return item, 'colorsys' in sys.modules\n"
+        "copy_this_process(workers=3)\n"
+        "print(map_on_running_helpers(meet, 'abc'), flush=True)\n"
+        "time.sleep(600)\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            copies = wait_until(lambda: len(list(tmp_path.iterdir())) == 3 and psutil.Process(process.pid).children())
+            assert process.stdout.readline() == "[('a', True), ('b', True), ('c', True)]\n"
+        finally:
+            process.kill()
+    wait_until(lambda: not any(map(alive, copies)))
+
+
+def test_a_short_map_starts_no_helper_and_leaves_no_checkpoint(tmp_path):
+    before = helpers.running_helpers()
+    with using(workers=before + 2, checkpoint=tmp_path / "checkpoint"):
+        assert map_on_running_helpers(abs, [-2, 1]) == [2, 1]
+        assert not list((tmp_path / "checkpoint").iterdir())
+    assert helpers.running_helpers() <= before
 
 
 def test_no_workers_is_refused():
