@@ -10,6 +10,7 @@ from pages.ui.frame import page, require_result
 from pages.ui.inputs import ask
 from pages.ui.model.source import time_input
 from pages.ui.results.findings import FindingsView, show_report_downloads
+from pages.ui.results.ratios import chosen_ratios
 from pages.ui.results.state import ResultsState
 from pages.ui.text import literal
 from pages.ui.views import side_by_side
@@ -61,7 +62,7 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
         horizon = model.horizon
         if result.held_out:
             horizon = time_input(ws, model, run.id)
-    findings = ws.computed(findings_of, result, horizon)
+    findings = ws.computed(findings_of, result, horizon, *chosen_ratios(state.ratios, result))
     view = FindingsView(ws, state, findings)
     with top:
         view.verdict()

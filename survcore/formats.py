@@ -32,6 +32,7 @@ def upgraded_plan(plan: Stored) -> Stored:
     """A plan of format 1, as it is written now."""
     upgraded = plan | {
         "format": FORMAT,
+        "ratios": "penalised",
         "settings": upgraded_settings(plan.get("settings", {})),
     }
     if isinstance(spec := plan.get("cohort"), dict):

@@ -36,6 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--resamples", type=int, metavar="N", help="for bootstrap; 100 by default")
     add("--repeat-search", action="store_true", default=None, help="search again in each bootstrap resample")
     add("--horizon", type=float, metavar="T", help="the time at which risks are judged")
+
+    add = parser.add_argument_group("comparison and hazard ratios").add_argument
+    add("--compare", action="append", choices=["lasso", "forest", "boosting"], help="another learner; repeatable")
+    add("--compare-score", metavar="COL", help="an existing score or stage, which is kept out of the predictors")
+    add("--compare-without", action="append", metavar="COL", help="the same model without this column; repeatable")
+    add("--ratios", choices=["auto", "classical", "penalised"], help="classical by default, where events allow")
+    add("--reference", action="append", default=[], metavar="COL=LEVEL", help="a category's reference; repeatable")
     add_cohort_arguments(parser)
 
 
@@ -45,12 +52,13 @@ def execute(args: Namespace) -> None:
     from survcore.export.destination import TRAINING, check_folder
     from survcore.parallel import using
     from survcore.report.outputs import write_outputs
+    from survcore.runs.rivals import with_score_set_aside
     from survcore.runs.workflow import run_cohort
     from survcore.service.resuming import resumable
 
     plan, inputs = _plan(args), [args.file, args.join]
     check_folder(args.out, TRAINING, inputs)
-    cohort = build_cohort(args.file, plan.cohort, args.join)
+    cohort = with_score_set_aside(build_cohort(args.file, plan.cohort_spec(), args.join), plan.compare_score)
     print(describe_cohort(cohort), end="\n\n", flush=True)
     with (
         using(workers=args.workers, cluster=args.cluster),
@@ -69,19 +77,28 @@ def _plan(args: Namespace) -> "Plan":
     from survcore.runs.plan import Plan
 
     base = Plan.from_json(args.plan.read_bytes()) if args.plan else Plan(cohort=spec_from(args))
-    choices = _given(args, "model", "tune", "seed", "device", "horizon")
+    choices = _given(args, "model", "tune", "seed", "device", "horizon", "ratios")
+    choices |= _given(args, "compare", "compare_score", "compare_without")
     # A plan's settings are those of its own model and preset.
     same_preset = all(choices.get(name, getattr(base, name)) == getattr(base, name) for name in ("model", "tune"))
     return base.but(
         **choices,
         cohort=spec_from(args, base.cohort),
         settings=(base.settings if same_preset else {}) | dict(map(_setting, args.set)),
+        reference=base.reference | dict(map(_reference, args.reference)),
         validation=base.validation.overruled(**_given(args, *type(base.validation).model_fields)),
     )
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def _reference(assignment: str) -> tuple[str, str]:
+    column, equals, level = assignment.partition("=")
+    if not equals:
+        raise InputError(f"Write --reference as COL=LEVEL, such as --reference grade=I; not {assignment!r}.")
+    return column, level
 
 
 def _setting(assignment: str) -> tuple[str, Any]:

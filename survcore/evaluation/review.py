@@ -1,13 +1,13 @@
 """A validation seen at one horizon: what the verdict, the figures and the report are made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from survcore.data.cohort import Cohort
 from survcore.evaluation.assessment import MEASURES, checked_horizon, measure
-from survcore.evaluation.comparison import c_difference
+from survcore.evaluation.comparison import Pairing
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.horizon import time_in_words
 from survcore.models.registry import YARDSTICK
@@ -16,7 +16,10 @@ from survcore.stats.estimate import Estimate
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """`titles` names the model under review first. `held_out` has the same keys, or none without validation."""
+    """`titles` names the model under review first. `held_out` has the same keys, or none without validation.
+
+    `rivals` names further keys of `held_out`, which are only compared with the model.
+    """
 
     cohort: Cohort
     titles: dict[str, str]
@@ -24,6 +27,7 @@ class Review:
     horizon: float
     caveat: str = ""
     seen: bool = False  # an "external" table that turns out to be the model's own training patients
+    rivals: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         checked_horizon(self.horizon)
@@ -49,11 +53,20 @@ class Review:
         return {name: measure(self.held_out[name], self.horizon) for name in self.titles if name in self.held_out}
 
     @cached_property
+    def opponents(self) -> dict[str, str]:
+        """The titles of all that the model is compared with."""
+        titles = self.titles | self.rivals
+        return {name: title for name, title in titles.items() if name != self.name and name in self.held_out}
+
+    @cached_property
+    def pairings(self) -> dict[str, Pairing]:
+        """The model with each of its opponents."""
+        return {name: Pairing.of(self.main, self.held_out[name], self.horizon) for name in self.opponents}
+
+    @property
     def gain(self) -> Estimate | None:
         """The model's C less the Cox model's, where there are two to compare."""
-        if self.name == YARDSTICK or YARDSTICK not in self.held_out:
-            return None
-        return c_difference(self.main, self.held_out[YARDSTICK])
+        return self.pairings[YARDSTICK].ranking if YARDSTICK in self.pairings else None
 
     def table(self) -> pd.DataFrame:
         """The measures as text, a column a model."""

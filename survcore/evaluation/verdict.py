@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from survcore.evaluation.comparison import Comparison, against_cox
 from survcore.evaluation.review import Review
+from survcore.evaluation.standings import Comparison, against_cox, against_rivals
 from survcore.messages import quoted_list
 from survcore.stats.estimate import Estimate
 
@@ -49,7 +49,8 @@ def verdict(review: Review) -> Verdict:
     ranking, first = _ranking(c)
     risks, second = _risks(review, ranking)
     comparison, third = against_cox(review, ranking == "better than chance")
-    return Verdict(ranking, risks, comparison, tuple(filter(None, (_absent(review), first, second, third))))
+    sentences = (_absent(review), first, second, third, *against_rivals(review))
+    return Verdict(ranking, risks, comparison, tuple(filter(None, sentences)))
 
 
 def _absent(review: Review) -> str:

@@ -136,4 +136,4 @@ class PenalizedCox(HazardEstimator):
         problem = CoxProblem(
             follow_in_blocks(fit.design.steps, x[rows]), training.outcome[rows], self.settings_["ties"]
         )
-        return CoxFit(fit.coef[0], fit.penalty * share, problem).covariance * share
+        return CoxFit(fit.coef[0], fit.penalty * share, problem).contrast_covariance * share

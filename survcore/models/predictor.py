@@ -11,6 +11,7 @@ from survcore.errors import InputError
 from survcore.models.formula import Chain, Formula, Linear, Scale, blocks_for, follow, follow_in_blocks
 from survcore.parts import Part
 from survcore.stats.breslow import Baseline
+from survcore.stats.contrasts import contrast_errors
 from survcore.stats.hazards import CauseHazard, HazardPrediction, Timeline
 from survcore.stats.outcome import Outcome
 from survcore.stats.periods import Periods
@@ -84,8 +85,7 @@ class CoxPredictor(HazardPredictor, kind="cox"):
         change = follow_in_blocks(design, x) - follow_in_blocks(design, reference)
         if not self.covariance.size:
             return change @ last.weight[0, 0], np.full(len(change), np.nan)
-        variance = ((change @ self.covariance) * change).sum(axis=1)
-        return change @ last.weight[0, 0], np.sqrt(np.maximum(variance, 0))
+        return change @ last.weight[0, 0], contrast_errors(change, self.covariance)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from survcore.data.summary import MOST_DESCRIBED, baseline_table, enough_events
-from survcore.evaluation import hazard_ratios
+from survcore.evaluation.ratios.display import as_text, ratio_notes
 from survcore.export.print_figure import figure_bytes
 from survcore.figure import Figure
 from survcore.messages import listing
@@ -21,7 +21,7 @@ from survcore.report.tripod import checklist
 
 
 def report_html(findings: Findings) -> bytes:
-    cohort, ratios = findings.review.cohort, findings.hazard_ratios
+    cohort, ratios = findings.review.cohort, findings.ratios
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
     return template.render(
@@ -32,8 +32,8 @@ def report_html(findings: Findings) -> bytes:
         methods=methods(findings),
         figures=[(one, _picture(one)) for one in findings.figures if isinstance(one, Figure)],
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
-        ratios=None if ratios is None else hazard_ratios.as_text(ratios),
-        ratios_notes=hazard_ratios.omissions(cohort),
+        ratios=None if ratios is None else as_text(ratios),
+        ratios_notes=ratio_notes(ratios) if ratios else [],
         settings=_settings(findings),
         record=_record(findings),
         checklist=checklist(findings),

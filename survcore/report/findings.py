@@ -1,6 +1,6 @@
 """What a run or an external validation found, ready for a page, a report or a command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from textwrap import fill
@@ -9,20 +9,27 @@ import pandas as pd
 
 from survcore import __version__
 from survcore.data.cohort import Cohort
+from survcore.evaluation.contest import Contest
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
 from survcore.evaluation.figures import groups, risks
-from survcore.evaluation.hazard_ratios import hazard_ratio_figure, hazard_ratios
 from survcore.evaluation.held_out import Optimism
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import NotEstimable
+from survcore.evaluation.ratios.classical import LikelihoodRatio
+from survcore.evaluation.ratios.display import forest_plot
+from survcore.evaluation.ratios.table import RatioTable
+from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import Verdict, verdict
 from survcore.figure import Figure
 from survcore.messages import counted, quoted
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
+from survcore.report.external_rivals import ExternalRivals
+from survcore.report.rivals import likelihood_ratio_words, rival_titles
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
+from survcore.stats.partial_likelihood import Ties
 
 OPTIMISM_CAVEAT = (
     "The 4Dsurvival paper’s figure, for comparison only. It scores each resample’s model on patients that it mostly "
@@ -97,8 +104,36 @@ class Findings:
         )
 
     @cached_property
+    def ratios(self) -> RatioTable | None:
+        """The classical fits take Efron's ties, as R does, unless the plan asks for Breslow's."""
+        if not (self.cox and self.plan):
+            return None
+        plan, cohort = self.plan, self.review.cohort
+        ties: Ties = "breslow" if plan.settings.get("ties") == "breslow" else "efron"
+        return RatioTable(self.cox, cohort, plan.ratios, checked_references(cohort, plan.reference), ties)
+
+    @property
     def hazard_ratios(self) -> pd.DataFrame | None:
-        return hazard_ratios(self.cox, self.review.cohort) if self.cox else None
+        """The table of hazard-ratios.csv."""
+        return self.ratios.frame if self.ratios else None
+
+    @cached_property
+    def contest(self) -> Contest:
+        """The model against the Cox model and each rival; of use only if the review has `opponents`."""
+        return Contest(self.review)
+
+    @cached_property
+    def likelihood_ratio(self) -> LikelihoodRatio | None:
+        """The classical test of the predictors that the plan compares without."""
+        without = self.plan.compare_without if self.plan else ()
+        return self.ratios.test_of(without) if self.ratios and without else None
+
+    def contest_notes(self) -> list[str]:
+        """What belongs under the contest's table."""
+        notes, title = self.contest.notes(), self.review.rivals.get("without")
+        if title and self.ratios:
+            notes.append(likelihood_ratio_words(title, self.likelihood_ratio, self.ratios.obstacle))
+        return notes
 
     def table(self) -> pd.DataFrame:
         """The measures as text, with a further column for a recalibrated model."""
@@ -130,15 +165,21 @@ class Findings:
         reasons = {one.reason for found in self.review.measures.values() for one in found.values() if one.reason}
         notes = [*self.cautions, *self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
         measures = table.set_index("Measure").rename_axis(None).to_string()
-        return "\n\n".join([fill(str(self.verdict), 100), measures, "\n".join(fill(note, 100) for note in notes)])
+        parts = [fill(str(self.verdict), 100), measures, "\n".join(fill(note, 100) for note in notes)]
+        if self.review.rivals:
+            contest = self.contest.table().set_index("Model").rename_axis(None).to_string()
+            parts += [contest, "\n".join(fill(note, 100) for note in self.contest_notes())]
+        return "\n\n".join(parts)
 
     def figure_makers(self) -> dict[str, Callable[[], Figure]]:
         makers = dict(_FIGURES) if self.review.held_out else {}
         if self.scheme == "column" and len(self.review.main.folds) > 1:
             makers["Splits"] = groups.split_figure
         bound: dict[str, Callable[[], Figure]] = {name: partial(make, self.review) for name, make in makers.items()}
-        if self.cox:
-            bound["Hazard ratios"] = lambda: hazard_ratio_figure(self.hazard_ratios)
+        if self.review.opponents:
+            bound["Other models"] = self.contest.figure
+        if self.ratios:
+            bound["Hazard ratios"] = partial(forest_plot, self.ratios)
         return bound
 
     @cached_property
@@ -154,18 +195,29 @@ def figure_or_reason(name: str, make: Callable[[], Figure]) -> Figure | str:
         return f"{name}: not drawn, as {reason}."
 
 
-def findings_of(result: Result, horizon: float | None = None) -> Findings:
-    """At the plan's horizon or any other; nothing is trained again."""
-    plan = result.plan if horizon is None else result.plan.but(horizon=horizon)
+def findings_of(
+    result: Result,
+    horizon: float | None = None,
+    ratios: str | None = None,
+    reference: Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+) -> Findings:
+    """With the plan's `horizon`, `ratios` and `reference`, or with others; nothing is trained again."""
+    asked = {"horizon": horizon, "ratios": ratios, "reference": None if reference is None else dict(reference)}
+    plan = result.plan.but(**{name: value for name, value in asked.items() if value is not None})
     titles = {name: MODELS[name].title for name in dict.fromkeys([plan.model, YARDSTICK])}
-    review = Review(
-        result.cohort, titles, dict(result.held_out), plan.horizon or result.model.horizon, result.cohort.spec.caveat
-    )
+    spec, horizon = result.cohort.spec, plan.horizon or result.model.horizon
+    others = [name for name in result.held_out if name not in titles]
+    rivals = rival_titles(others, spec, plan.compare_score, plan.compare_without)
+    review = Review(result.cohort, titles, dict(result.held_out), horizon, spec.caveat, rivals=rivals)
     return Findings(review, result.model, result.versions, plan, result.models[YARDSTICK], dict(result.optimism))
 
 
 def external_findings(
-    model: FittedModel, cohort: Cohort, horizon: float | None = None, recalibration: str | None = None
+    model: FittedModel,
+    cohort: Cohort,
+    horizon: float | None = None,
+    recalibration: str | None = None,
+    rivals: ExternalRivals | None = None,
 ) -> Findings:
     """`cohort` must be `in_model_unit`. `recalibration` is "baseline", or "slope" for the baseline and the slope."""
     review = external_review(model, cohort, horizon)
@@ -176,5 +228,6 @@ def external_findings(
             "outside the model’s training range."
         )
     recalibrated = recalibrate(model, review, recalibration == "slope") if recalibration else None
+    review = rivals.added_to(review, model) if rivals else review
     versions = {"survcore": __version__}
     return Findings(review, model, versions, recalibrated=recalibrated, cautions=tuple(filter(None, cautions)))

@@ -7,6 +7,7 @@ from survcore.models.registry import MODELS
 from survcore.models.tuning import is_tuned
 from survcore.models.wording import cox_words
 from survcore.report.findings import Findings
+from survcore.report.rivals import rival_methods
 from survcore.runs.plan import Plan
 
 
@@ -100,6 +101,6 @@ def _measures(findings: Findings) -> str:
             " C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the "
             "splits share training patients, the variances of the measures and of the log-rank test were doubled."
         )
-    if review.gain:
-        text += " The models were compared by the paired difference in Harrell’s C."
+    if review.opponents:
+        text += f" {rival_methods(review)}"
     return f"{text} We used survcore {findings.versions['survcore']}."

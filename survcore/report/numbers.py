@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from survcore.evaluation.comparison import same_splits
 from survcore.evaluation.figures.groups import RISK_GROUPS, risk_groups
 from survcore.evaluation.review import Review
+from survcore.evaluation.standings import wins_on
 from survcore.report.findings import Findings
 from survcore.stats.estimate import Estimate
 
@@ -23,7 +25,7 @@ def held_out_predictions(review: Review) -> pd.DataFrame:
         "event": held_out.observed.event.astype(int),
         "risk_group": pd.Categorical.from_codes(third, RISK_GROUPS),
     }
-    for name in review.titles:
+    for name in (name for name in review.titles | review.rivals if same_splits(held_out, review.held_out[name])):
         columns[f"{name}_log_risk"] = review.held_out[name].score
         columns[review.caveated(f"{name}_risk_at_{review.horizon:g}")] = review.held_out[name].risk(review.horizon)
     return pd.DataFrame(columns).iloc[np.argsort(held_out.rows, kind="stable")]
@@ -40,12 +42,13 @@ def metrics_of(findings: Findings) -> dict[str, Any]:
         "time_unit": review.cohort.spec.time_unit,
         "digest": review.cohort.digest,
         "verdict": {"text": str(verdict)} | {key: getattr(verdict, key) for key in ("ranking", "risks", "against_cox")},
-        "models": {name: _plain(measures) for name, measures in review.measures.items()},
+        "models": {name: _plain(measures) for name, measures in findings.contest.measures.items()},
     }
     optional = {
         "caveat": review.caveat,
         "same_patients_as_training": review.seen,
         "c_difference_from_cox": review.gain and _numbers(review.gain),
+        "comparison": review.opponents and _comparison(findings),
         "optimism": {
             name: asdict(one) | {"corrected": one.corrected}
             for name, one in findings.optimism.items()
@@ -54,6 +57,16 @@ def metrics_of(findings: Findings) -> dict[str, Any]:
         "recalibrated": findings.recalibrated and _plain(findings.recalibrated[1].measures["recalibrated"]),
     }
     return found | {key: value for key, value in optional.items() if value}
+
+
+def _comparison(findings: Findings) -> dict[str, Any]:
+    contest, test = findings.contest, findings.likelihood_ratio
+    return {
+        "threshold": contest.threshold,
+        "differences": {name: _plain(found) for name, found in contest.differences.items()},
+        "wins_on": {name: wins_on(findings.review, name) for name in contest.differences},
+        "net_benefit": {name: _numbers(found) for name, found in contest.net_benefits.items()},
+    } | ({"likelihood_ratio_test": test._asdict()} if test else {})
 
 
 def _plain(measures: dict[str, Estimate]) -> dict[str, Any]:

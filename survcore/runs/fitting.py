@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from survcore.arrays import Ints
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
@@ -35,6 +37,7 @@ def fit_models(
     encoder = Encoder.fit(predictors)
     x = encoder.transform(predictors)
     del predictors
+    core = np.flatnonzero(encoder.inputs.isin(cohort.spec.core or ())[encoder.source])
     observed = observed_risks(outcome.since_entry())
     horizon = min(plan.horizon or default_horizon(outcome.since_entry(), cohort.spec.time_unit), observed.last_time)
     settings, fits = plan.full_settings(), {}
@@ -43,7 +46,7 @@ def fit_models(
         chosen = settings if name == plan.model else MODELS[name].preset() | shared
         estimator = MODELS[name].from_settings(chosen, plan.seed, plan.device)
         with single_threaded():
-            estimator.fit(x, outcome, cohort.groups[rows], progress)
+            estimator.fit(x, outcome, cohort.groups[rows], progress, core)
         model = FittedModel(
             name=name,
             title=estimator.title,

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
@@ -12,9 +12,51 @@ from survcore.models.registry import MODELS
 
 
 class Plan(BaseModel):
-    """`settings` overrule the model's preset, which is the quick one or, with `tune`, the ranges of a search."""
+    """Everything that decides a run, given as keywords. It is frozen: `but` makes a changed copy.
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    Parameters
+    ----------
+    cohort : CohortSpec or dict
+        Which columns mean what.
+    model : "deepsurv", "autoencoder" or "cox"
+        Whichever it is, a Cox model is fitted beside it.
+    tune : bool
+        Search the preset's ranges, in place of taking its quick values.
+    settings : dict
+        Values or ranges that overrule the preset, by the names of the model's parameters.
+    validation : Validation or dict
+        Which patients are held out. By default five folds or, in a large cohort, one held-out set.
+    horizon : float or None
+        When risks are judged, in the cohort's time unit. None takes a round time that enough patients reach.
+    seed : int
+        The same patients and seed give the same splits, whatever the model and its predictors.
+    device : "cpu", "cuda" or None
+        None takes CUDA if there is any.
+    compare : any of "lasso", "forest" and "boosting"
+        Further learners, judged on the same splits and not kept.
+    compare_score : str or None
+        The column of an existing score or stage to compare with. It is kept out of the predictors.
+    compare_without : columns
+        Also judge the same model without these predictors.
+    ratios : "auto", "classical" or "penalised"
+        Which hazard ratios are reported. With "auto", the classical ones where there are enough events.
+    reference : dict
+        By category column, the level that its hazard ratios compare with; otherwise the commonest.
+    format : int
+        Written by `to_json`. A plan of format 1 gives the numbers that it always gave.
+
+    Raises
+    ------
+    InputError : if a choice can't be used; the message names it
+
+    Examples
+    --------
+    >>> plan = Plan(cohort={"time": "days", "event": "dead"}, settings={"dropout": 0.3}, compare=["forest"])
+    >>> Plan.from_json(plan.but(seed=1).to_json()).compare
+    ('forest',)
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     format: Literal[2] = 2
     cohort: CohortSpec
@@ -25,6 +67,16 @@ class Plan(BaseModel):
     horizon: float | None = Field(None, gt=0, allow_inf_nan=False)
     seed: int = Field(0, ge=0)
     device: str | None = None
+    compare: tuple[Literal["lasso", "forest", "boosting"], ...] = ()
+    compare_score: str | None = None
+    compare_without: tuple[str, ...] = ()
+    ratios: Literal["auto", "classical", "penalised"] = "auto"
+    reference: dict[str, str] = {}
+
+    @field_validator("compare", "compare_without", mode="before")
+    @classmethod
+    def _one_or_several(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
 
     def __init__(self, **choices: Any) -> None:
         try:
@@ -35,6 +87,13 @@ class Plan(BaseModel):
                 raise cause from None
             raise InputError(f"The plan's {'.'.join(map(str, first['loc']))} can't be used: {first['msg']}.") from None
         self.full_settings()
+
+    def cohort_spec(self) -> CohortSpec:
+        """What the cohort is built from: `cohort`, with the score to compare with kept out of proposed predictors."""
+        spec, score = self.cohort, self.compare_score
+        if not score or spec.predictors is not None or score in (*spec.exclude, *(spec.core or ())):
+            return spec
+        return spec.but(exclude=(*spec.exclude, score))
 
     def full_settings(self) -> dict[str, Any]:
         """A checked value or range for each of the model's settings."""
@@ -58,10 +117,12 @@ class Plan(BaseModel):
         return type(self)(**kept | changes)
 
     def to_json(self) -> str:
+        """The text of plan.json."""
         return self.model_dump_json(indent=2)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        """The plan that `to_json` wrote, in this or an earlier release."""
         try:
             choices = TypeAdapter(dict[str, Any]).validate_json(text)
         except ValidationError as error:

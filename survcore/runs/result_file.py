@@ -16,6 +16,7 @@ from survcore.parts import describe, rebuild
 from survcore.progress import Trial
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
+from survcore.runs.rivals import with_score_set_aside
 
 RESULT_FILE = "result.zip"
 
@@ -48,6 +49,7 @@ def save_result(result: Result, folder: Path) -> None:
 def load_result(folder: Path, cohort: Cohort) -> Result:
     with unpacked("result", folder / RESULT_FILE) as (stored, arrays):
         plan = Plan(**stored["plan"])
+        cohort = with_score_set_aside(cohort, plan.compare_score)
         held_out = {
             name: HeldOut(
                 cohort.outcome.since_entry(),

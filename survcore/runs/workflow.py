@@ -2,10 +2,11 @@
 
 import platform
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +15,18 @@ from survcore.data.cohort import Cohort, build_cohort
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut, Optimism
 from survcore.evaluation.horizon import default_horizon
+from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.schemes import Split, make_splits
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.tuning import is_tuned
+from survcore.models.uncertainty_fit import with_uncertainty
 from survcore.parallel import run_tasks
 from survcore.progress import Progress, Step, silent
 from survcore.runs.fitting import fit_models
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
+from survcore.runs.rivals import Rival, rival_columns, rivals_of, with_score_set_aside
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
 from survcore.stats.prediction import Prediction
@@ -32,35 +36,71 @@ _FOLD_MODELS_KEPT = 5
 _LIBRARIES = ("torch", "numpy", "pandas", "scipy", "scikit-learn", "optuna")
 
 
-def run(table: Any, plan: Plan, progress: Progress = silent, second: Any = None) -> Result:
-    """Build the cohort, validate the plan's model beside Cox, and fit both on everyone.
+def run(
+    table: Any, plan: Plan, progress: Progress = silent, second: Any = None, rivals: Mapping[str, Any] | None = None
+) -> Result:
+    """Build the cohort, validate the plan's model beside Cox and any rivals, and fit the first two on everyone.
 
     Parameters
     ----------
     table : a DataFrame, a file's path, or a table from `read_table`
-    progress : called with each `Step`, `Epoch` and `Trial`; it may raise to stop the run
-    second : a further table, to be joined on the ID
+        One row a patient, unless the plan's `cohort` says otherwise.
+    plan : Plan
+        Every choice. The same plan and table give the same numbers as the command and the pages.
+    progress : callable
+        Called with each `Step`, `Epoch` and `Trial`. It may raise to stop the run.
+    second : as `table`
+        Further columns, such as genes, to be joined on the ID.
+    rivals : dict
+        Unfitted scikit-survival estimators or pipelines, each under a name of your choice. A copy is fitted in each
+        split, on encoded and standardised columns, and is judged like those of `Plan.compare`.
+
+    Returns
+    -------
+    Result : the models, their held-out predictions, and the plan with every default written out
+
+    Raises
+    ------
+    InputError : if the table or plan can't be used; it is an `OpenQuestions` where the table leaves a choice open
+
+    Examples
+    --------
+    >>> from sksurv.ensemble import ExtraSurvivalTrees  # doctest: +SKIP
+    >>> plan = Plan(cohort={"time": "days", "event": "dead"}, compare=["lasso"], compare_score="stage")
+    >>> result = run("patients.csv", plan, rivals={"extra trees": ExtraSurvivalTrees()})  # doctest: +SKIP
+    >>> print(result.summary())  # doctest: +SKIP
     """
-    return run_cohort(build_cohort(table, plan.cohort, second), plan, progress)
+    return run_cohort(build_cohort(table, plan.cohort_spec(), second), plan, progress, rivals)
 
 
-def run_cohort(cohort: Cohort, plan: Plan, progress: Progress = silent) -> Result:
+def run_cohort(
+    cohort: Cohort, plan: Plan, progress: Progress = silent, estimators: Mapping[str, Any] | None = None
+) -> Result:
+    """`run`, for a cohort that is already built."""
     started = time.perf_counter()
+    cohort = with_score_set_aside(cohort, plan.compare_score)
     plan = resolve(plan, cohort)
     names = list(dict.fromkeys([plan.model, YARDSTICK]))
-    splits = make_splits(cohort, plan.validation, plan.seed)
+    splits, split_plan = make_splits(cohort, plan.validation, plan.seed), _plan_for_splits(plan)
+    if not splits and (plan.compare or plan.compare_score or plan.compare_without or estimators):
+        raise InputError("Models are compared on held-out patients, so choose a validation.", fields=("validation",))
+    rivals = rivals_of(split_plan, estimators or {})
+    tasks = [_Task(number, split, rival) for rival in (None, *rivals) for number, split in enumerate(splits)]
     judged: dict[int, dict[str, _Judged]] = {}
     # Other cores start on the splits while this one fits the final model, whose progress is the one shown.
-    with closing(run_tasks(_judge, (cohort, _plan_for_splits(plan), names), enumerate(splits))) as finished:
-        progress(Step("Training", 0, len(splits) + 1))
+    with closing(run_tasks(_judge, _Job(cohort, split_plan, names, rivals), tasks)) as finished:
+        progress(Step("Training", 0, len(tasks) + 1))
         fits = fit_models(cohort, np.arange(len(cohort)), plan, names, progress)
-        progress(Step("Validating", 1, len(splits) + 1))
-        for number, outcome in finished:
-            judged[number] = outcome
-            progress(Step("Validating", len(judged) + 1, len(splits) + 1))
-    by_model = {name: [judged[number][name] for number in sorted(judged)] for name in judged.get(0, ())}
+        progress(Step("Validating", 1, len(tasks) + 1))
+        for place, outcome in finished:
+            judged[place] = outcome
+            progress(Step("Validating", len(judged) + 1, len(tasks) + 1))
+    by_model: dict[str, list[_Judged]] = {}
+    for place in sorted(judged):
+        for name, each in judged[place].items():
+            by_model.setdefault(name, []).append(each)
     resampled = plan.validation.scheme == "bootstrap"
-    models = {name: fit.model for name, fit in fits.items()}
+    models = {name: with_uncertainty(fit.model, cohort.predictors, cohort.outcome) for name, fit in fits.items()}
     return Result(
         plan,
         cohort,
@@ -90,6 +130,8 @@ def resolve(plan: Plan, cohort: Cohort) -> Plan:
         settings=plan.full_settings(),
         validation=plan.validation.resolved(cohort),
         horizon=plan.horizon or default_horizon(cohort.outcome.since_entry(), cohort.spec.time_unit),
+        reference=checked_references(cohort, plan.reference),
+        **rival_columns(plan, cohort),
     )
 
 
@@ -108,8 +150,26 @@ class _Judged:
     optimism: float | None
 
 
-def _judge(job: tuple[Cohort, Plan, list[str]], numbered: tuple[int, Split]) -> dict[str, _Judged]:
-    (cohort, plan, names), (number, split) = job, numbered
+class _Job(NamedTuple):
+    cohort: Cohort
+    plan: Plan
+    names: list[str]
+    rivals: dict[str, Rival]
+
+
+class _Task(NamedTuple):
+    """One split, for one rival or else for the plan's model and the yardstick."""
+
+    number: int
+    split: Split
+    rival: str | None
+
+
+def _judge(job: _Job, task: _Task) -> dict[str, _Judged]:
+    (cohort, plan, names, rivals), (number, split, rival) = job, task
+    if rival:
+        found = rivals[rival].fold(cohort, split.train, cohort, split.test, split.label)
+        return {rival: _Judged(found, None, None)} if found else {}
     fits = fit_models(cohort, split.train, plan, names)
     models = {name: fit.model for name, fit in fits.items()} | fits[plan.model].parts
     resampled = plan.validation.scheme == "bootstrap"

@@ -15,7 +15,7 @@ from survcore.stats.partial_likelihood import Ties
 from survcore.stats.periods import PeriodRiskSets, Periods
 
 # A correlation matrix with a smaller eigenvalue is singular but for rounding.
-_LEAST_EIGENVALUE = 1e-12
+_LEAST_EIGENVALUE = 1e-10
 
 
 class CoxProblem:
@@ -103,14 +103,29 @@ class CoxFit:
     @cached_property
     def covariance(self) -> Floats:
         """The inverse of the penalised information; NaN where the data don't determine the coefficients."""
+        inverse, determined = self._inverse
+        return inverse if determined else np.full_like(inverse, np.nan)
+
+    @property
+    def contrast_covariance(self) -> Floats:
+        """`covariance`, also for collinear terms such as every level of a category. Use it with `contrast_errors`.
+
+        It is the pseudo-inverse, which is right for any contrast that the data determine (Searle 1971, section 5.4),
+        plus a vast variance in each direction that they don't.
+        """
+        return self._inverse[0]
+
+    @cached_property
+    def _inverse(self) -> tuple[Floats, bool]:
         with np.errstate(all="ignore"):
             information = self.problem.information(self.coef) + np.diag(self.penalty + np.zeros(len(self.coef)))
-            unit = np.outer(*[np.sqrt(np.diag(information))] * 2)
-            correlation = information / unit
-        if not np.isfinite(correlation).all() or np.linalg.eigvalsh(correlation)[0] < _LEAST_EIGENVALUE:
-            return np.full_like(information, np.nan)
-        covariance: Floats = np.linalg.inv(correlation) / unit
-        return covariance
+        if not np.isfinite(information).all():
+            return np.full_like(information, np.nan), False
+        diagonal = np.diag(information)
+        unit = np.sqrt(np.where(diagonal > 0, diagonal, 1))
+        values, vectors = np.linalg.eigh(information / np.outer(unit, unit))
+        vectors /= unit[:, None]
+        return (vectors / np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T, bool(values[0] >= _LEAST_EIGENVALUE)
 
 
 def fit_cox(

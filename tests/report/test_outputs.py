@@ -45,7 +45,7 @@ def test_the_report_stands_alone_and_names_no_patient(result, files):
     assert AWKWARD not in report
     assert "&lt;img src=x&gt;" in report
     assert set(re.findall(r'(?:src|href)="(\w+):', report)) == {"data"}
-    assert report.count("<figure>") == 8
+    assert report.count("<figure>") == 9
     for part in (result.cohort.digest, "5-fold cross-validation", "TRIPOD+AI", "Patients analysed", "torch"):
         assert part in report
 
@@ -59,7 +59,7 @@ def test_a_censored_competing_event_labels_every_risk(result, files):
 
 
 def test_the_zip_holds_every_figure_and_predictions_that_give_its_measures(result, files):
-    assert sum(name.startswith("figures/") for name in files) == 8 * 4
+    assert sum(name.startswith("figures/") for name in files) == 9 * 4
     predictions = pd.read_csv(BytesIO(files["held-out-predictions.csv"]))
     assert predictions.id.tolist() == TABLE.id.tolist()
     reported = json.loads(files["metrics.json"])["models"]["deepsurv"]
@@ -121,4 +121,4 @@ def test_unpenalised_hazard_ratios_agree_with_lifelines():
     numbers = table[["time", "dead"]].assign(a=table.a / spread, smoker=table.smoker == "yes")
     expected = CoxPHFitter().fit(numbers, "time", "dead").summary.filter(like="exp(coef)")
     assert ratios.Comparison[1] == "yes vs no"
-    assert ratios.iloc[:, 2:].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-3)
+    assert ratios.iloc[:, 2:5].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-3)

@@ -8,6 +8,8 @@ import streamlit as st
 from pages.ui.charts import show_figure
 from pages.ui.downloads import download, download_table
 from pages.ui.inputs import ask
+from pages.ui.results.ratios import show_ratios
+from pages.ui.results.rivals import show_contest
 from pages.ui.results.state import FindingsState
 from pages.ui.tables import show_table
 from pages.ui.text import literal
@@ -15,7 +17,6 @@ from pages.ui.views import show_open_tab
 from pages.ui.workspace import Workspace
 from survcore.evaluation.assessment import MEASURES
 from survcore.evaluation.figures.groups import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
-from survcore.evaluation.hazard_ratios import as_text, omissions
 from survcore.figure import Figure
 from survcore.report.findings import OPTIMISM_CAVEAT, Findings, figure_or_reason
 from survcore.stats.estimate import Estimate
@@ -55,7 +56,7 @@ class FindingsView:
                 for name, found in review.measures.items():
                     _metric(f"C-index, {review.titles[name]}", found["harrell_c"], MEASURES["harrell_c"].help, ".3f")
                 if review.gain:
-                    help = "Paired by patient. The model beats Cox only if the whole interval is above zero."
+                    help = "Paired by patient. It ranks better than Cox only if the whole interval is above zero."
                     _metric("Difference", review.gain, help, "+.3f")
                 if optimism := self._findings.optimism.get(review.name):
                     _metric("Optimism-corrected C", Estimate(optimism.corrected), OPTIMISM_CAVEAT, ".3f")
@@ -73,8 +74,11 @@ class FindingsView:
                 self._figures, "AUC over time", "Brier score over time", "Proportional hazards"
             )
             views["Subgroups"] = self._subgroups
-        if self._findings.cox:
-            views["Hazard ratios"] = self._hazard_ratios
+        if self._findings.review.opponents:
+            views["Other models"] = partial(show_contest, self._findings, partial(self._figures, "Other models"))
+        if ratios := self._findings.ratios:
+            plot = partial(self._figures, "Hazard ratios")
+            views["Hazard ratios"] = partial(show_ratios, self._state.ratios, ratios, plot)
         show_open_tab(views, f"{self._state.key}/tab")
 
     def _figures(self, *names: str) -> None:
@@ -130,17 +134,6 @@ class FindingsView:
             self._figure("Subgroups", self._ws.computed(figure_or_reason, "Subgroups", make))
         if "Splits" in self._findings.figure_makers():
             self._figures("Splits")
-
-    def _hazard_ratios(self) -> None:
-        ratios = self._findings.hazard_ratios
-        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
-        with grid.container():
-            self._figure("Hazard ratios", self._ws.computed(_named_figure, self._findings, "Hazard ratios"))
-        with grid.container():
-            show_table(as_text(ratios))
-            for note in omissions(self._findings.review.cohort):
-                st.caption(note)
-            download_table("Hazard ratios (CSV)", ratios, "hazard-ratios.csv", "This table, unrounded.")
 
 
 def _named_figure(findings: Findings, name: str) -> Figure | str:

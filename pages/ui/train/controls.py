@@ -8,6 +8,7 @@ import streamlit as st
 from pages.ui.data.cohort import ChosenCohort, settled_cohort
 from pages.ui.inputs import ask, ask_number
 from pages.ui.text import literal
+from pages.ui.train.rivals import show_rivals
 from pages.ui.train.settings import DEFAULT_MODEL, can_tune, show_proportional_switch, show_setting
 from pages.ui.train.state import TrainState
 from pages.ui.train.tries import follow_sliders
@@ -75,6 +76,7 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
                 help=_FOLLOW,
                 on_change=follow,
             )
+    show_rivals(state.rivals, chosen)
     advanced = st.expander("Advanced settings", key="advanced", on_change="rerun")
     if advanced.open:
         with advanced.grid(4, min_column_width=220):

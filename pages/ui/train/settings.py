@@ -11,6 +11,7 @@ import streamlit as st
 from pages.ui.choices import Choice
 from pages.ui.data.cohort import ChosenCohort
 from pages.ui.inputs import ask, ask_converted, ask_number, slider_scale
+from pages.ui.train.rivals import chosen_rivals, use_rivals
 from pages.ui.train.state import TrainState
 from pages.ui.train.validation import chosen_validation, use_validation
 from pages.ui.workspace import Workspace
@@ -167,6 +168,7 @@ def open_run(ws: Workspace, run: Run) -> None:
     state.cohort_of_run.set(run.id)
     use_settings(state, plan.model, plan.settings, plan.tune)
     use_validation(state.validation, plan.validation, run.id)
+    use_rivals(state.rivals, plan, run.id)
     state.seed.set(plan.seed)
 
 
@@ -180,4 +182,5 @@ def chosen_plan(state: TrainState, chosen: ChosenCohort) -> Plan:
         if (value := _choice(state, model, setting, usual).get(usual)) != usual:
             settings[setting.name] = value
     validation, seed = chosen_validation(state.validation, chosen), state.seed.get(0)
-    return Plan(cohort=chosen.cohort.spec, model=model, tune=tune, settings=settings, validation=validation, seed=seed)
+    plan = Plan(cohort=chosen.cohort.spec, model=model, tune=tune, settings=settings, validation=validation, seed=seed)
+    return plan.but(**chosen_rivals(state.rivals, chosen))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pages.ui.choices import Choice, Keyed, Section
+from pages.ui.train.rivals import RivalsState
 
 
 class SplitState(Section):
@@ -33,4 +34,5 @@ class TrainState(Section):
     follow_sliders: Choice[bool]
     settings: Keyed[ModelSettings]  # by model
     validation: ValidationState
+    rivals: RivalsState
     seed: Choice[int]

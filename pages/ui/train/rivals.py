@@ -1,0 +1,59 @@
+"""The inputs that choose what the model is compared with."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.ui.choices import Choice, Keyed, Section
+from pages.ui.data.cohort import ChosenCohort
+from pages.ui.inputs import ask
+from survcore.models.rivals.fitting import LEARNERS, available_learners
+from survcore.runs.plan import Plan
+
+_MOST_OPTIONS = 2000
+
+
+class RivalColumns(Section):
+    score: Choice[str | None]
+    without: Choice[list[str]]
+
+
+class RivalsState(Section):
+    learners: Choice[bool]
+    columns: Keyed[RivalColumns]  # by the cohort's source
+
+
+def chosen_rivals(state: RivalsState, chosen: ChosenCohort) -> dict[str, Any]:
+    """The plan's fields as the inputs stand, whether or not they are on the screen."""
+    own, cohort = state.columns[chosen.source], chosen.cohort
+    score = own.score.get(None)
+    return {
+        "compare": available_learners() if state.learners.get(False) else (),
+        "compare_score": score if score in cohort.columns else None,
+        "compare_without": [name for name in own.without.get([]) if name in cohort.predictors and name != score],
+    }
+
+
+def use_rivals(state: RivalsState, plan: Plan, source: str) -> None:
+    """Set the inputs to this plan's rivals, for the cohort from `source`."""
+    state.learners.set(bool(plan.compare))
+    state.columns[source].score.set(plan.compare_score)
+    state.columns[source].without.set(list(plan.compare_without))
+
+
+def show_rivals(state: RivalsState, chosen: ChosenCohort) -> None:
+    """One switch for the other learners, and the rarer choices behind a button."""
+    own, cohort = state.columns[chosen.source], chosen.cohort
+    with st.container(horizontal=True, vertical_alignment="center"):
+        titles = ", ".join(LEARNERS[name].title.lower() for name in available_learners())
+        help = f"Also judges these on the same patients: {titles}. It takes longer, and they can’t be exported."
+        ask(st.toggle, "Compare with other learners", state.learners, False, help=help)
+        in_use = any(chosen_rivals(state, chosen)[field] for field in ("compare_score", "compare_without"))
+        with st.popover("Compare with a score, or with fewer predictors", icon=":material/check:" if in_use else None):
+            predictors, words = list(cohort.predictors.columns[:_MOST_OPTIONS]), cohort.spec.column_in_words
+            help = "A column with the score or stage that is used today. It is then kept out of the predictors."
+            menu = {"options": [*cohort.others.columns[:_MOST_OPTIONS], *predictors], "format_func": words}
+            score = ask(st.selectbox, "An existing score", own.score, None, index=None, help=help, **menu)
+            help = "Shows what these predictors add, by judging the same model without them."
+            menu = {"options": [name for name in predictors if name != score], "format_func": words}
+            ask(st.multiselect, "The same model without", own.without, [], select_all=False, help=help, **menu)

@@ -1,0 +1,63 @@
+"""A run's rivals in words: what each is called, and what the methods say of them."""
+
+from collections.abc import Iterable
+
+from survcore.data.spec import CohortSpec
+from survcore.evaluation.ratios.classical import LikelihoodRatio
+from survcore.evaluation.ratios.display import p_text
+from survcore.evaluation.review import Review
+from survcore.messages import counted, listing
+from survcore.models.registry import YARDSTICK
+from survcore.models.rivals.fitting import LEARNERS
+
+_SAME_MODEL = {
+    "network": "the blend’s network alone",
+    "core": "the same model with only the core predictors",
+    "without": "the same model without the chosen predictors",
+    "score": "an existing score, whose risks came from a Cox regression on it alone, among the patients who had one",
+}
+
+
+def rival_titles(
+    names: Iterable[str], spec: CohortSpec, score: str | None = None, without: Iterable[str] = ()
+) -> dict[str, str]:
+    """What to call each of these rivals. A user's own keeps its name."""
+    titles = {name: each.title for name, each in LEARNERS.items()} | {
+        YARDSTICK: "Cox",
+        "network": "Its network alone",
+        "core": "Core predictors alone",
+        "without": f"Without {listing((spec.column_in_words(name, False) for name in without), 3)}",
+        "score": f"Score: {spec.column_in_words(score or '', False)}",
+    }
+    return {name: titles.get(name, name) for name in names}
+
+
+def rival_methods(review: Review) -> str:
+    """The methods' sentences on the comparisons."""
+    words = _SAME_MODEL | {name: each.words for name, each in LEARNERS.items()}
+    rivals = [words.get(name, f"the model “{title}”") for name, title in review.rivals.items() if name != YARDSTICK]
+    sentences = [f"On the same patients we also judged {'; '.join(rivals)}."] * bool(rivals)
+    outcome = review.cohort.outcome
+    if review.rivals.keys() & LEARNERS.keys():
+        sentences += ["The other learners were fitted to each cause in turn."] * outcome.has_competing
+        sentences += ["They counted time from entry, with the time of entry as a predictor."] * (
+            outcome.entry is not None
+        )
+    sentences.append(
+        "Models were compared by paired differences in Harrell’s C, the AUC, the integrated Brier score and net "
+        "benefit; a win was claimed only where the 95% interval for C or for that Brier score excluded zero."
+    )
+    return " ".join(sentences)
+
+
+def likelihood_ratio_words(title: str, test: LikelihoodRatio | None, obstacle: str) -> str:
+    """For the predictors that the rival with this `title` lacks."""
+    subject = f"likelihood-ratio test of {title.removeprefix('Without ')}"
+    if test is None:
+        return f"There is no {subject}: it needs the classical Cox fit, and {obstacle}."
+    p_value = p_text(test.p_value).replace("<", "< ")
+    return (
+        f"The {subject} in the classical Cox regression on {counted(test.patients, 'patient')} gives "
+        f"χ² = {test.chi_squared:.1f} on {counted(test.freedom, 'degree')} of freedom, "
+        f"p {'= ' * p_value[0].isdigit()}{p_value}. It tests association, not better prediction."
+    )
