@@ -50,7 +50,7 @@ def execute(args: Namespace) -> None:
     from survcore.cli.inspect import describe_cohort
     from survcore.data.cohort import build_cohort
     from survcore.export.destination import TRAINING, check_folder
-    from survcore.parallel import using
+    from survcore.parallel import copy_this_process, using
     from survcore.report.outputs import write_outputs
     from survcore.runs.rivals import with_score_set_aside
     from survcore.runs.workflow import run_cohort
@@ -58,6 +58,8 @@ def execute(args: Namespace) -> None:
 
     plan, inputs = _plan(args), [args.file, args.join]
     check_folder(args.out, TRAINING, inputs)
+    if args.own_process and not args.cluster:
+        copy_this_process(args.workers)
     cohort = with_score_set_aside(build_cohort(args.file, plan.cohort_spec(), args.join), plan.compare_score)
     print(describe_cohort(cohort), end="\n\n", flush=True)
     with (

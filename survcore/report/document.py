@@ -15,6 +15,7 @@ from survcore.messages import listing
 from survcore.models.registry import MODELS
 from survcore.models.training.settings import SEARCH_SETTINGS
 from survcore.models.tuning import is_tuned
+from survcore.parallel import map_on_running_helpers
 from survcore.report.findings import Findings
 from survcore.report.methods import methods
 from survcore.report.tripod import checklist
@@ -22,6 +23,7 @@ from survcore.report.tripod import checklist
 
 def report_html(findings: Findings) -> bytes:
     cohort, ratios = findings.review.cohort, findings.ratios
+    drawn = [one for one in findings.figures if isinstance(one, Figure)]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
     return template.render(
@@ -30,7 +32,7 @@ def report_html(findings: Findings) -> bytes:
         patient_notes=_patient_notes(findings),
         baseline=baseline_table(cohort),
         methods=methods(findings),
-        figures=[(one, _picture(one)) for one in findings.figures if isinstance(one, Figure)],
+        figures=list(zip(drawn, map_on_running_helpers(_picture, drawn), strict=True)),
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
         ratios=None if ratios is None else as_text(ratios),
         ratios_notes=ratio_notes(ratios) if ratios else [],
