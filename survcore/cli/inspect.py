@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from survcore.tables.reading import Table
 
 _MOST_LISTED = 100
+_LAST_WORDS = "Check that every predictor was known at time zero."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,7 +60,7 @@ def describe_cohort(cohort: "Cohort") -> str:
     for reason, names in by_reason.items():
         most = _MOST_LISTED if names[0] in cohort.giveaways else 8
         lines.append(f"Left out: {listing(names, most)}\n    {reason}")
-    return "\n".join([*lines, str(enough_events(cohort)), "Check that every predictor was known at time zero."])
+    return "\n".join([*lines, str(enough_events(cohort)), cohort.lone_predictor or _LAST_WORDS])
 
 
 def _describe_columns(table: "Table") -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from survcore.arrays import Ints
 from survcore.data.intake import Intake
 from survcore.data.population import study_population
+from survcore.data.predictors.lone import lone_predictor_warning
 from survcore.data.predictors.selection import select_predictors
 from survcore.data.spec import CohortSpec
 from survcore.data.spelling import with_described_unit, with_descriptions
@@ -53,6 +54,11 @@ class Cohort:
         arrays = [outcome.time + 0.0, outcome.status.astype(np.int8), self.groups.astype(np.int64)]
         arrays += [] if outcome.entry is None else [outcome.entry + 0.0]
         return frame_digest(self.predictors, hashlib.sha256(b"".join(array.tobytes() for array in arrays)))
+
+    @cached_property
+    def lone_predictor(self) -> str:
+        """A warning if one predictor alone nearly gives the outcome, as a value known only later would; else ""."""
+        return lone_predictor_warning(self.predictors, self.outcome)
 
     def __len__(self) -> int:
         return len(self.outcome)

@@ -9,7 +9,9 @@ CONFIRMATION = "Every predictor above was known at time zero"
 
 
 def count(page, label):
-    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+    return (
+        page.get_by_test_id("stMetric").filter(has=page.get_by_text(label, exact=True)).get_by_test_id("stMetricValue")
+    )
 
 
 def pick(page, text):
@@ -42,15 +44,18 @@ def test_a_messy_export_reaches_training_and_survives_a_reload(page, tmp_path):
     expect(page.get_by_text("separated by semicolons, decimal comma, column names in row 3")).to_be_visible()
     expect(page.get_by_text("Click the value that means the event")).to_be_visible()
     pick(page, "51 rows")
+    expect(page.get_by_text("Say what “TX” means")).to_be_visible()
+    meaning = page.get_by_role("radiogroup", name="TX · 10 rows")
+    meaning.get_by_text("Competing").click()
     expect(page.get_by_text("“<5” in row 4")).to_be_visible()
-    expect(page.get_by_text("First answer the question")).to_be_in_viewport()
+    expect(page.get_by_text("First answer what")).to_be_in_viewport()
     pick(page, "Treat those cells as missing")
     expect(count(page, "Patients")).to_have_text("120")
     expect(count(page, "Events")).to_have_text("50")
-    expect(page.get_by_text("Observed survival if Status “TX” could not occur")).to_be_visible()
+    expect(count(page, "Competing events")).to_have_text("10")
     expect(page.get_by_text("give the outcome away").locator("..")).to_contain_text("**Cause** $x$ ![a](b.png)")
 
-    pick(page, "10 rows")
+    meaning.get_by_text("Event").click()
     expect(count(page, "Events")).to_have_text("60")
     choose(page, "Compare survival by", "town")
     expect(page.get_by_text("Log-rank test: p")).to_be_visible()

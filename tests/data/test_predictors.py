@@ -226,3 +226,11 @@ def test_copies_are_found_among_thousands_of_columns_and_the_chosen_one_stays():
     frame = pd.concat([BASE, genes], axis=1).assign(x=3 - 2 * genes["g7"], y=genes["g7"], z=np.exp(genes["g7"]))
     assert cohort(frame).copies == {"x": "g7", "y": "g7"}
     assert cohort(frame, include=["y"]).copies == {"g7": "y", "x": "y"}
+
+
+@pytest.mark.parametrize("genes", [0, 500])
+def test_a_predictor_that_alone_nearly_gives_the_outcome_is_named(genes):
+    frame = pd.concat([BASE, pd.DataFrame(np.random.default_rng(0).normal(size=(300, genes))).add_prefix("g")], axis=1)
+    assert cohort(frame).lone_predictor == ""
+    for column in (np.sqrt(TIME) + 20 * LUCK, np.where(DEAD, "yes", "no")):
+        assert cohort(frame.assign(x=column), include=["x"]).lone_predictor.startswith("“x” alone nearly gives")

@@ -87,6 +87,8 @@ def predictors_input(state: DataState, cohort: Cohort, try_edit: Callable[[Edit]
         st.markdown(f"**Left out as copies:** :small[{literal(listing(copies, 20))}]")
     if core := cohort.spec.core:
         st.markdown(f"**Core, which the others can't drown:** :small[{literal(listing(core, 20))}]")
+    if cohort.lone_predictor:
+        st.warning(literal(cohort.lone_predictor), icon=":material/warning:")
     section = st.expander(
         "Change the predictors, or see why a column was left out", key="data/columns", on_change="rerun"
     )

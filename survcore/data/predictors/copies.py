@@ -42,15 +42,20 @@ def _is_copy(one: pd.Series, other: pd.Series) -> bool:
     return all(abs(both.corr(method).iloc[0, 1]) >= _RESCALED for method in ("pearson", "spearman"))
 
 
-def _standardised(block: Floats) -> Floats:
-    gaps = np.isnan(block)
+def standardised(block: Floats) -> Floats:
+    """Columns of mean 0 and length 1, whose products are correlations. Gaps, and constant columns, are 0."""
     with np.errstate(all="ignore"):
-        centred = np.where(gaps, 0, block - np.nansum(block, axis=0) / (~gaps).sum(axis=0))
-        return np.asarray(centred / np.sqrt(np.einsum("ij,ij->j", centred, centred)))
+        if (gaps := np.isnan(block)).any():
+            block = np.where(gaps, np.nansum(block, axis=0) / (~gaps).sum(axis=0), block)
+        centred = block - block.mean(axis=0)
+        length = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+        centred /= length
+    centred[:, ~(np.isfinite(length) & (length > 0))] = 0
+    return np.asarray(centred)
 
 
 def _rescaled(numbers: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    values = _standardised(numbers.to_numpy(np.float64))
+    values = standardised(numbers.to_numpy(np.float64))
     for one, other in np.argwhere(np.triu(np.abs(values.T @ values) >= _RESCALED, 1)):
         yield numbers.columns[one], numbers.columns[other]
 
@@ -59,7 +64,7 @@ def _exactly_rescaled(numbers: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Too many to compare in pairs. Copies fall on the same spot along random directions, and others hardly do."""
     directions = np.random.default_rng(0).normal(size=(2, len(numbers)))
     blocks = number_blocks(numbers, np.arange(numbers.shape[1]))
-    spots = np.abs(np.hstack([directions @ _standardised(block) for _, block in blocks]))
+    spots = np.abs(np.hstack([directions @ standardised(block) for _, block in blocks]))
     order = np.argsort(spots[0])
     together = (np.abs(np.diff(spots[:, order], axis=1)) < _EXACT).all(axis=0)
     run = np.cumsum(np.append(True, ~together))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats, Ints
+from survcore.data.predictors.copies import standardised
 from survcore.data.predictors.later_checks import Checks, Sign, lie_within, names_later
 from survcore.data.predictors.odd_values import WIDE
 from survcore.messages import quoted
@@ -24,7 +25,7 @@ _MOSTLY_EARLIER = 0.5  # of the patients with another endpoint's event
 def find_signs(frame: pd.DataFrame, outcome: Outcome) -> dict[str, Sign]:
     """The strongest sign for each column of `frame`, all numbers or categories, that shows any."""
     if len(frame) > _MOST_ROWS:
-        rows = _balanced_sample(outcome.event)
+        rows = balanced_sample(outcome.event)
         frame, outcome = frame.iloc[rows], outcome[rows]
     checks, suspects = checks_against(outcome.since_entry(), frame.shape[1]), _suspects(frame, outcome.since_entry())
     found = {name: sign for name in suspects if (sign := checks.strongest_sign(frame[name]))}
@@ -59,7 +60,8 @@ def checks_against(outcome: Outcome, columns: int) -> Checks:
     return Checks(outcome.time, outcome.event, outcome.status != CENSORED, _CHANCE / max(1, columns / 100))
 
 
-def _balanced_sample(event: Bools) -> Ints:
+def balanced_sample(event: Bools) -> Ints:
+    """Enough rows of each status to see any pattern in, however large the table."""
     rng = np.random.default_rng(0)
     return np.sort(np.concatenate([rng.permutation(side.nonzero()[0])[: _MOST_ROWS // 2] for side in (event, ~event)]))
 
@@ -82,8 +84,7 @@ def _suspects(frame: pd.DataFrame, outcome: Outcome) -> list[str]:
         in_events, in_all = gaps[event].sum(axis=0), gaps.sum(axis=0)
         spread = np.sqrt(in_all * (1 - in_all / len(block)) * event.var())
         uneven = np.abs(in_events - in_all * event.mean()) > _UNEVEN_GAPS * spread
-        centred = np.where(gaps, 0, block - np.nansum(block, axis=0) / np.maximum(1, len(block) - in_all))
-        related = np.abs(targets.T @ centred).max(axis=0) > _RELATED * len(block) * centred.std(axis=0)
+        related = np.abs(targets.T @ standardised(block)).max(axis=0) > _RELATED * np.sqrt(len(block))
         within = np.fmax.reduce(block) > np.quantile(time, 0.1)
         within[within] = (block[:, within] > time[:, None]).mean(axis=0) < 0.01
         suspect[positions[part]] = uneven | related | within

@@ -32,7 +32,7 @@ _NAMES_BASELINE = re.compile(
 )
 
 _RATIOS = sorted({one / other for one in DAYS_PER_UNIT.values() for other in DAYS_PER_UNIT.values()})
-_MOST_LEVELS = 12  # a number with more values is a measurement
+MOST_LEVELS = 12  # a number with more values is a measurement
 _FEWEST_TIMES = 4  # distinct values
 _FEWEST = 10  # patients on each side of a pattern
 _SAME_TIME = 0.02  # the relative error between months and days, as people convert them
@@ -105,7 +105,7 @@ class Checks:
         signs = [
             within,
             self._by_gaps(filled),
-            (among._as_measurement if distinct > _MOST_LEVELS else among._as_levels)(column[filled]),
+            (among._as_measurement if distinct > MOST_LEVELS else among._as_levels)(column[filled]),
             self._by_name(column),
         ]
         return max(filter(None, signs), key=lambda sign: sign.certain, default=None)
@@ -225,7 +225,7 @@ class Checks:
 
     def _goes_with_outcome(self, column: pd.Series) -> bool:
         """A chi-squared statistic far beyond its degrees of freedom, for the status or for a long follow-up."""
-        many = is_number(column) and column.nunique() > _MOST_LEVELS
+        many = is_number(column) and column.nunique() > MOST_LEVELS
         codes = pd.factorize(pd.qcut(column, 4, duplicates="drop") if many else column)[0] + 1
         size = np.bincount(codes)
         freedom = np.count_nonzero(size) - 1

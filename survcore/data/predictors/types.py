@@ -1,7 +1,5 @@
 """Giving each column its type, and asking where text stands among numbers."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -14,13 +12,11 @@ from survcore.messages import cell_list, counted, quoted, quoted_list
 from survcore.questions import Answer, one_of
 from survcore.tables.kinds import MOST_PROPOSED_LEVELS, counts_rows
 from survcore.tables.values import (
-    as_categories,
-    as_numbers,
+    as_predictors,
     is_number,
     number_blocks,
     number_columns,
     stray_cells,
-    with_columns,
 )
 
 EMPTY, CONSTANT = "Empty.", "The same for everyone."
@@ -66,26 +62,17 @@ def ask_about_padded(column: pd.Series, intake: Intake) -> None:
 def typed(frame: pd.DataFrame, kinds: dict[str, str], spec: CohortSpec) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
     """The named columns as their types, and the cells that are not the numbers they should be."""
     frame = frame[list(kinds)]
-    converted: dict[str, Any] = {}
-    strays = {}
-    for (name, kind), numeric in zip(kinds.items(), number_columns(frame), strict=True):
-        if kind == "category":
-            converted[name] = as_categories(frame[name])
-        elif not numeric:
-            converted[name] = as_numbers(frame[name], inside_text=spec.stray_text == "number")
-            if len(cells := stray_cells(frame[name])):
-                strays[name] = cells
-                if np.isnan(converted[name]).all() and spec.stray_text != "missing":
-                    converted[name] = _numbers_inside(frame[name], cells)
-    return with_columns(frame, converted), strays
-
-
-def _numbers_inside(column: pd.Series, cells: pd.Series) -> np.ndarray:
-    """For a column like "70 kg" throughout, which must not pass for empty before the user has been asked."""
-    numbers = as_numbers(column, inside_text=True)
-    if np.isnan(numbers).all():
-        raise InputError(f"Column {quoted(column.name)} holds no numbers: {cell_list(cells)}. Make it a category.")
-    return numbers
+    text = (name for name in frame.columns[~number_columns(frame)] if kinds[name] != "category")
+    strays = {name: cells for name in text if len(cells := stray_cells(frame[name]))}
+    # A column like "70 kg" throughout must not pass for empty before the user has been asked.
+    worded = [
+        name for name, cells in strays.items() if len(cells) == frame[name].count() and spec.stray_text != "missing"
+    ]
+    categories = [name for name, kind in kinds.items() if kind == "category"]
+    usable = as_predictors(frame, categories, strays if spec.stray_text == "number" else worded)
+    for name in (name for name in worded if not usable[name].count()):
+        raise InputError(f"Column {quoted(name)} holds no numbers: {cell_list(strays[name])}. Make it a category.")
+    return usable, strays
 
 
 def uninformative(frame: pd.DataFrame) -> dict[str, str]:
