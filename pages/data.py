@@ -10,6 +10,7 @@ from pages.ui.data.questions import answered
 from pages.ui.data.state import Edit
 from pages.ui.data.steps import competing_input, steps_input
 from pages.ui.data.upload import table_input
+from pages.ui.data.words import with_words, words_input
 from pages.ui.frame import page
 from pages.ui.inputs import ask
 from pages.ui.text import literal, short_digest
@@ -19,6 +20,12 @@ from survcore.data.examples import EXAMPLES
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.tables.reading import Table
+
+_INTRODUCTION = (
+    "survcore learns from your patients’ outcomes to predict each new patient’s risk over time, and tests how far it "
+    "can be trusted.  \nYour table needs a row for each patient: how long they were followed, whether the event "
+    "happened, and what was known at the start."
+)
 
 
 def choose_table(ws: Workspace) -> Table | None:
@@ -67,7 +74,7 @@ def describe(ws: Workspace, table: Table) -> tuple[CohortSpec, Table | None] | N
     if second is None and ws.upload(state.second):
         st.info("The second table can't be read yet. Open “Patient ID, and a second table to join” to see why.")
         return None
-    return steps_input(state, spec, table, second), second
+    return with_words(state.words, steps_input(state, spec, table, second)), second
 
 
 def build(ws: Workspace, table: Table, spec: CohortSpec, second: Table | None) -> tuple[Cohort, CohortSpec] | None:
@@ -117,12 +124,13 @@ def show_patients(ws: Workspace, table: Table, cohort: Cohort, spec: CohortSpec,
         ws.computed(build_cohort, table, with_edits(ws.state.data, spec, table, [edit]), second)
 
     predictors_input(ws.state.data, cohort, try_edit)
+    words_input(ws.state.data.words, cohort.spec, cohort.predictors)
     settled = spec if confirmed(ws, cohort) else None
     settle(ws, settled)
     show_next_step(ws, "" if settled else "First confirm the predictors, at the end of this page.")
 
 
-with page("Data", "Bring a table of patients, say what the outcome is, and check that it was understood.") as ws:
+with page("Data", _INTRODUCTION) as ws:
     try:
         table = choose_table(ws)
         described = describe(ws, table) if table else None

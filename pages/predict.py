@@ -23,9 +23,10 @@ from survcore.models.fitted import FittedModel
 
 
 def show_needs(model: FittedModel) -> None:
-    names = model.encoder.inputs
     st.caption(literal(f"One row for each patient, in any order of columns: {needed(model)}. No outcome is needed."))
-    empty = pd.DataFrame(columns=[model.spec.id or "Patient ID", *names])
+    empty = pd.DataFrame(
+        columns=[model.spec.id or "Patient ID", *filter(None, [model.spec.entry]), *model.encoder.inputs]
+    )
     download_table("An empty table to fill in", empty, "new-patients.csv", type="tertiary")
 
 
@@ -75,6 +76,6 @@ with page("Predict", "Risks for new patients, from the model just trained or fro
     if patients := uploaded_patients(ws, model):
         st.subheader("3. Predictions", anchor=False)
         show_predictions(ws, model, chosen.source, patients)
-        show_curves(ws, model, listed(ws, patients))
+        show_curves(ws, model, listed(ws, model, patients))
     else:
         show_needs(model)

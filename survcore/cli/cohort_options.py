@@ -40,6 +40,7 @@ def add_cohort_arguments(parser: ArgumentParser) -> None:
     _add_outcome_arguments(parser)
     _add_patient_arguments(parser)
     _add_predictor_arguments(parser)
+    _add_word_arguments(parser)
     add_reading_arguments(parser)
 
 
@@ -102,6 +103,13 @@ def _add_predictor_arguments(parser: ArgumentParser) -> None:
     add("--stray-text", action="append", metavar="[COL=]HOW", help="for <5 among numbers: number, missing or leave_out")
     add("--keep-values", **_COLUMNS, help="its odd numbers or dates are meant")
     add("--keep-all-values", **_SWITCH, help="the same for every column")
+
+
+def _add_word_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("words for reports, figures and the calculator").add_argument
+    add("--event-name", metavar="WORDS", help="what to call the event, such as 'recurrence or death'")
+    add("--label", action="append", metavar="COL=WORDS", help="what to call a column; repeatable")
+    add("--unit", action="append", metavar="COL=UNIT", help="a column's unit; repeatable")
 
 
 def reading_from(args: Namespace, base: "ReadOptions | None" = None) -> "ReadOptions":
@@ -173,6 +181,8 @@ def _by_column(args: Namespace, base: "CohortSpec") -> dict[str, Any]:
         "stray_cells": _pairs(strays, "--stray-text", "crp=number"),
         "bands": {name: cuts.split(",") for name, cuts in _pairs(args.band, "--band", "age=50,70").items()},
         "merge": merge,
+        "labels": _pairs(args.label, "--label", "'tsize=Tumour size'", free_text=True),
+        "units": _pairs(args.unit, "--unit", "tsize=mm", free_text=True),
     }
     changes: dict[str, Any] = {name: getattr(base, name) | more for name, more in given.items() if more}
     if len(for_all := set(args.stray_text or ()).difference(strays)) > 1:
@@ -180,9 +190,10 @@ def _by_column(args: Namespace, base: "CohortSpec") -> dict[str, Any]:
     return changes | ({"stray_text": for_all.pop()} if for_all else {})
 
 
-def _pairs(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
+def _pairs(texts: list[str] | None, flag: str, example: str, free_text: bool = False) -> dict[str, str]:
+    """A name may hold an equals sign, unless what is said of it is `free_text`, which may."""
     pairs: dict[str, str] = {}
-    for name, equals, value in (text.rpartition("=") for text in texts or ()):
+    for name, equals, value in (text.partition("=") if free_text else text.rpartition("=") for text in texts or ()):
         if not equals:
             raise InputError(f"Write {flag} as in: {flag} {example}")
         if pairs.setdefault(name, value) != value:

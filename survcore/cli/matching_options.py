@@ -29,7 +29,6 @@ def matching_from(args: Namespace, encoder: "Encoder") -> "Matching":
     """Names and values may themselves hold = and :, so each option is cut where one of the model's begins or ends."""
     from survcore.data.matching.choices import Matching
 
-    stray_text = args.stray_text if isinstance(args.stray_text, list) else []
     rename = dict(_pair(each, "--rename THEIRS=OURS", encoder.inputs) for each in args.rename)
     recode: dict[str, dict[str, str]] = {}
     for each in args.recode:
@@ -42,10 +41,16 @@ def matching_from(args: Namespace, encoder: "Encoder") -> "Matching":
         rename=rename,
         recode=recode,
         multiply=dict(_pair(each, "--multiply COL=FACTOR") for each in args.multiply),
-        stray_cells=dict(_pair(each, "--stray-text COL=HOW") for each in stray_text if "=" in each),
+        stray_cells=_stray_cells(args.stray_text or [], encoder),
         absent=args.absent,
         as_it_is=args.as_it_is,
     )
+
+
+def _stray_cells(texts: list[str], encoder: "Encoder") -> dict[str, str]:
+    numbers = encoder.inputs.difference(list(encoder.levels))
+    for_all = {name: each for each in texts if "=" not in each for name in numbers}
+    return for_all | dict(_pair(each, "--stray-text COL=HOW") for each in texts if "=" in each)
 
 
 def _pair(text: str, form: str, endings: Collection[str] = ()) -> tuple[str, str]:

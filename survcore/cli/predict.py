@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from survcore.cli.cohort_options import add_reading_arguments, reading_from
+from survcore.cli.cohort_options import add_reading_arguments, reading_from, table_steps_from
 from survcore.cli.matching_options import add_matching_arguments, matching_from
 
 _ROWS_PER_BLOCK = 50_000
@@ -17,8 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--at", action="append", default=[], metavar="T", help=when)
     parser.add_argument("--id", metavar="COL", help="the column that names each row; found unless given")
     parser.add_argument(
-        "--stray-text", action="append", default=[], metavar="COL=HOW", help="take cells like <5 as number or missing"
+        "--stray-text", action="append", default=[], metavar="[COL=]HOW", help="take cells like <5 as number or missing"
     )
+    parser.add_argument("--date-order", choices=["day_first", "month_first"], help="for dates of entry or of visits")
     add_matching_arguments(parser)
     add_reading_arguments(parser)
 
@@ -36,7 +37,8 @@ def execute(args: Namespace) -> None:
     model = load_model(args.model).counting_in(args.model_time_unit)
     times = asked_times(model, args.at)
     matching = matching_from(args, model.encoder).but(id=args.id)
-    patients = new_patients(args.file, model.spec, model.encoder, matching, reading_from(args), args.join)
+    spec = model.spec.rewritten(date_order=args.date_order, **table_steps_from(args, model.spec))
+    patients = new_patients(args.file, spec, model.encoder, matching, reading_from(args), args.join)
     blocks = []
     for start in range(0, len(patients), _ROWS_PER_BLOCK):
         if len(patients) > _ROWS_PER_BLOCK:

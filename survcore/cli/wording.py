@@ -11,12 +11,14 @@ _FLAGS = {
     "bands": "--band",
     "competing_events": "--competing-event",
     "event_values": "--event-value",
+    "labels": "--label",
     "or_events": "--or-event",
     "predictors": "--predictor",
     "statuses": "--status-means",
     "stray_cells": "--stray-text",
     "time_fallbacks": "--time",
     "types": "--type",
+    "units": "--unit",
 }
 
 

@@ -10,17 +10,19 @@ import pandas as pd
 from survcore.arrays import Floats
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
+from survcore.data.entry import entry_times
 from survcore.data.identifiers import identifying_columns
 from survcore.data.intake import Intake
 from survcore.data.matching.applying import in_model_terms, matched
 from survcore.data.matching.choices import EVERY_COLUMN, Matching
-from survcore.data.matching.mismatches import absent_columns, mismatches
+from survcore.data.matching.mismatches import absent_columns, absent_role, mismatches, with_words
 from survcore.data.population import external_population
 from survcore.data.rows.joining import join
 from survcore.data.spec import CohortSpec
+from survcore.data.steps import cleaned, replay_steps
 from survcore.errors import InputError
 from survcore.messages import quoted_list
-from survcore.questions import Inquiry, inquiring
+from survcore.questions import Inquiry, OpenQuestions, inquiring
 from survcore.tables.names import find
 from survcore.tables.options import ReadOptions
 from survcore.tables.reading import Source, Table, read_table
@@ -42,6 +44,7 @@ class NewPatients:
     ids : as text, the columns that name each row; none if the table has none
     spare : the table's columns that the model does not use
     entry : for a model with late entry, when each patient entered
+    flags : for each row, what the model's steps found, such as that it is outside the model's conditions; or ""
     are_told_apart : whether the first of the IDs is filled and different in every row of the whole table
     notes : how the table was read and matched
     """
@@ -50,6 +53,7 @@ class NewPatients:
     ids: pd.DataFrame
     spare: Sequence[str]
     entry: Floats | None
+    flags: Sequence[str]
     are_told_apart: bool
     notes: Sequence[str]
 
@@ -58,7 +62,8 @@ class NewPatients:
 
     def __getitem__(self, rows: slice) -> "NewPatients":
         entry = None if self.entry is None else self.entry[rows]
-        return replace(self, predictors=self.predictors.iloc[rows], ids=self.ids.iloc[rows], entry=entry)
+        frames = {"predictors": self.predictors.iloc[rows], "ids": self.ids.iloc[rows]}
+        return replace(self, **frames, entry=entry, flags=self.flags[rows])
 
 
 def new_patients(
@@ -84,39 +89,56 @@ def new_patients(
     OpenQuestions : if a column is absent, or largely new, empty or on another scale; `Matching` holds the answers
     """
     tables = [_read_like(source, spec, options)]
-    tables += [] if second is None else [read_table(second, spec.join_reading.but(sheet=None))]
-    (table, *others), matching = _matched(tables, matching, encoder)
-    frame = table.frame
+    tables += [] if second is None else [read_table(second, ReadOptions(missing=spec.join_reading.missing))]
+    (table, *others), matching = _matched(tables, matching, spec, encoder, [spec.entry])
+    frame, notes = table.frame, list(table.detected.notes)
     spare = _spare(frame, spec, encoder)
     named = identifying_columns(frame, spare, matching.id, spec.id)
     for other in others:
-        with inquiring() as inquiry:
-            joined = join(frame, next(iter(named), None), other, Intake(spec, inquiry))
-        if not joined.matched.all():
-            absent = as_labels(frame[named[0]])[~joined.matched]
-            raise InputError(f"Patient {quoted_list(absent)} is not in the second table. Add or remove them.")
-        _refuse_varying(joined.varying, encoder)
-        frame = joined.frame
-    ids = pd.DataFrame({name: as_labels(frame[name]) for name in named}, index=frame.index)
+        frame = _joined(frame, next(iter(named), None), other, spec, encoder)
+    # Rows are taken for one patient's visits only by an ID that is known to be the patient's.
+    certain = named and (matching.id or (spec.id and find(pd.Index(named), [spec.id])[0] >= 0))
+    steps = spec.rewritten(stray_cells=spec.stray_cells | matching.stray_cells) if matching.stray_cells else spec
+    replayed = replay_steps(frame, steps, named[0] if certain else "")
+    frame = replayed.frame
     predictors, absent = _predictors(frame, spec, encoder, matching)
-    imputed = [f"Imputed for everyone, as the table lacks it: {quoted_list(absent)}."] if absent else []
-    distinct = bool(named) and frame[named[0]].nunique() == len(frame)
-    return NewPatients(predictors, ids, spare, None, distinct, [*table.detected.notes, *imputed])
+    notes += [f"Imputed for everyone, as the table lacks it: {quoted_list(absent)}."] if absent else []
+    return NewPatients(
+        predictors=predictors,
+        ids=pd.DataFrame({name: as_labels(frame[name]) for name in named}, index=frame.index),
+        spare=spare,
+        entry=entry_times(frame, spec),
+        flags=replayed.flags,
+        are_told_apart=bool(named) and frame[named[0]].nunique() == len(frame),
+        notes=notes,
+    )
 
 
 def model_columns(patients: Rows, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:
-    """`new_patients`' predictors, for a caller that wants nothing else. Predictors that it gave come back unasked."""
+    """`new_patients`' predictors, row for row. Predictors that it gave, or a cohort's, come back without a question."""
+    row_for_row = spec.rewritten(entry=None, where=()) if spec.entry or spec.where else spec
     if not isinstance(patients, pd.DataFrame):
-        return new_patients(patients, spec, encoder, Matching(id="")).predictors
+        return new_patients(patients, row_for_row, encoder, Matching(id="")).predictors
     if not len(patients):
         return encoder.reference().iloc[:0]
+    patients = patients.drop(columns=spec.entry) if spec.entry in patients.columns else patients
     prepared = encoder.takes(patients)
-    if prepared and not spec.reading.missing:
+    if prepared and not (spec.reading.missing or spec.missing or spec.merge):
         return patients
     places = find(patients.columns, encoder.inputs)
     needed = patients if (places < 0).any() else patients.iloc[:, places]
     matching = Matching(id="", as_it_is=(EVERY_COLUMN,) if prepared else ())
-    return new_patients(needed, spec, encoder, matching).predictors.set_axis(patients.index, copy=False)
+    return new_patients(needed, row_for_row, encoder, matching).predictors.set_axis(patients.index, copy=False)
+
+
+def entry_column(patients: Rows, spec: CohortSpec) -> Floats | None:
+    """The `entry_times` of raw rows."""
+    if not spec.entry or (isinstance(patients, pd.DataFrame) and not len(patients)):
+        return None
+    if isinstance(patients, pd.DataFrame):
+        places = find(patients.columns, [spec.entry, *filter(None, [spec.start])])
+        patients = patients.iloc[:, places[places >= 0] if places[0] >= 0 else [0]]
+    return entry_times(cleaned(_read_like(patients, spec, None).frame, spec), spec)
 
 
 def external_cohort(
@@ -136,7 +158,8 @@ def external_cohort(
     OpenQuestions : as `build_cohort` and `new_patients` do
     """
     tables = [read_table(source, spec.reading), *([] if second is None else [read_table(second, spec.join_reading)])]
-    (table, *others), matching = _matched(tables, matching, encoder)
+    endpoints = (name for each in (*spec.or_events, *spec.competing_events) for name in (each.time, each.status))
+    (table, *others), matching = _matched(tables, matching, spec, encoder, [spec.entry, *endpoints])
     found = external_population(table, spec, *others)
     _refuse_varying(found.varying, encoder)
     predictors, absent = _predictors(found.frame, found.spec, encoder, matching)
@@ -177,9 +200,26 @@ def _read_like(source: Rows, spec: CohortSpec, options: ReadOptions | None) -> T
     )
 
 
-def _matched(tables: list[Table], matching: Matching, encoder: Encoder) -> tuple[list[Table], Matching]:
+def _matched(
+    tables: list[Table], matching: Matching, spec: CohortSpec, encoder: Encoder, roles: Sequence[str | None]
+) -> tuple[list[Table], Matching]:
+    """The tables in the model's terms. The first must have the columns of these further `roles`."""
     matching = in_model_terms(matching, tables, encoder)
-    return [matched(table, matching, encoder) for table in tables], matching
+    tables = [matched(table, matching, encoder, spec.merge) for table in tables]
+    frame = tables[0].frame
+    if lacking := [name for name in dict.fromkeys(filter(None, roles)) if find(frame.columns, [name])[0] < 0]:
+        raise OpenQuestions(*(absent_role(name, _spare(frame, spec, encoder), name == spec.entry) for name in lacking))
+    return tables, matching
+
+
+def _joined(frame: pd.DataFrame, key: str | None, second: Table, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:
+    with inquiring() as inquiry:
+        joined = join(frame, key, second, Intake(spec, inquiry))
+    if not joined.matched.all():
+        absent = as_labels(frame[key])[~joined.matched]
+        raise InputError(f"Patient {quoted_list(absent)} is not in the second table. Add or remove them.")
+    _refuse_varying(joined.varying, encoder)
+    return joined.frame
 
 
 def _spare(frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder) -> list[str]:
@@ -202,7 +242,7 @@ def _predictors(
         if spec.stray_text in ("number", "missing"):
             stored = dict.fromkeys(raw.columns[~number_columns(raw)], spec.stray_text)
             matching = matching.but(stray_cells=stored | matching.stray_cells)
-        inquiry.extend(mismatches(raw, encoder, matching))
+        inquiry.extend(with_words(each, spec) for each in mismatches(raw, encoder, matching, spec.bands))
     inside_text = [name for name, taken in matching.stray_cells.items() if taken == "number"]
     return as_predictors(raw, encoder.levels, inside_text), matching.absent
 
@@ -214,7 +254,8 @@ def _under_model_names(
     places = find(frame.columns, encoder.inputs)
     lacking = encoder.inputs[places < 0].tolist()
     if EVERY_COLUMN not in matching.absent and (unsaid := [name for name in lacking if name not in matching.absent]):
-        inquiry.extend(absent_columns(frame, unsaid, _spare(frame, spec, encoder), encoder))
+        questions = absent_columns(frame, unsaid, _spare(frame, spec, encoder), encoder)
+        inquiry.extend(with_words(each, spec) for each in questions)
     absent = encoder.inputs[(places < 0) | encoder.inputs.isin(matching.absent)]
     if len(absent) == len(encoder.inputs) and not inquiry.questions:
         raise InputError(f"The table has none of the model’s columns: {quoted_list(absent, 12)}.")

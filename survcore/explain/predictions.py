@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survcore.arrays import Bools
 from survcore.data.matching.choices import Matching, shared_out
 from survcore.data.new_patients import NewPatients, Rows, new_patients
 from survcore.evaluation.horizon import time_in_words
@@ -16,6 +15,7 @@ from survcore.tables.options import ReadOptions
 from survcore.tables.reading import Source
 
 _AFTER_ENTRY = "_after_entry"
+_FIELDS_OF_THE_SPEC = ("date_order", "join_id", "join_by_start", "join_repeats")
 
 
 def predict(
@@ -35,7 +35,8 @@ def predict(
     at : times in the model's unit, or such as "4 years"; the model's horizon by default. With late entry they are on
         the model's own time scale, such as an age, and the default is the horizon after each patient's entry.
     second : a table of further columns, joined on the ID
-    **choices : fields of `Matching`, such as `rename`, `recode` and `id`, or of `ReadOptions`, such as `sheet`
+    **choices : fields of `Matching`, such as `rename`, `recode` and `id`, or of `ReadOptions`, such as `sheet`;
+        or `missing`, `date_order`, `join_id`, `join_by_start` and `join_repeats`, as in `CohortSpec`
 
     Returns
     -------
@@ -49,10 +50,15 @@ def predict(
     --------
     >>> predict(model, "theirs.csv", at="5 years", recode={"horTh": {1: "yes", 0: "no"}})  # doctest: +SKIP
     """
+    steps = {"date_order": None} | {name: choices.pop(name) for name in _FIELDS_OF_THE_SPEC if name in choices}
+    if isinstance(choices.get("missing"), dict):
+        steps["missing"] = model.spec.missing | choices.pop("missing")
     said, read = shared_out(choices, Matching, ReadOptions)
     matching = Matching().but(**said)
     model = model.counting_in(matching.model_time_unit)
-    found = new_patients(patients, model.spec, model.encoder, matching, ReadOptions().but(**read), second)
+    found = new_patients(
+        patients, model.spec.rewritten(**steps), model.encoder, matching, ReadOptions().but(**read), second
+    )
     times = at if isinstance(at, Iterable) and not isinstance(at, str) else [at]
     return prediction_table(model, found, *asked_times(model, times))
 
@@ -73,15 +79,16 @@ def prediction_table(
     don't tell the rows apart. With late entry, times that count from it are labelled `T_after_entry`.
     """
     prediction = model.predict_encoded(model.encoder.transform(patients.predictors), patients.entry)
-    at, flags = np.array(list(times.values())), model.encoder.flags(patients.predictors)
+    at = np.array(list(times.values()))
+    flags = _joined(model.encoder.flags(patients.predictors), patients.flags)
     risks = (prediction.since_entry() if after_entry else prediction).risks(at)
     if (entry := patients.entry) is not None:
         end = at + entry[:, None] * after_entry
         unknown, early = end > prediction.last_time, end < entry[:, None]
         risks = np.where(unknown, np.nan, risks)
-        flags = _flagged(flags, unknown.any(axis=1), "beyond the model’s follow-up")
-        flags = _flagged(flags, early.any(axis=1), "entered after the time asked for")
-        flags = _flagged(flags, entry < model.entries[0], "entered before any training patient")
+        flags = _joined(flags, np.where(unknown.any(axis=1), "beyond the model’s follow-up", ""))
+        flags = _joined(flags, np.where(early.any(axis=1), "entered after the time asked for", ""))
+        flags = _joined(flags, np.where(entry < model.entries[0], "entered before any training patient", ""))
     chances = {"survival_at": np.maximum(1 - risks.sum(axis=0), 0), "risk_by": risks[0]}
     chances |= {"competing_by": risks[1]} if model.has_competing else {}
     suffix = _AFTER_ENTRY if after_entry and entry is not None else ""
@@ -105,10 +112,10 @@ def headings(model: FittedModel, times: Mapping[str, float]) -> dict[str, str]:
         label += _AFTER_ENTRY * bool(model.entries)
         found[f"risk_by_{label}"] = f"Risk of {event} by {when}"
         if model.has_competing:
-            found[f"competing_by_{label}"] = f"Risk of {model.spec.competing_name or 'a competing event'} by {when}"
+            found[f"competing_by_{label}"] = f"Risk of {model.spec.competing_in_words or 'a competing event'} by {when}"
         found[f"survival_at_{label}"] = f"{'Neither' if model.has_competing else 'Survival'} at {when}"
     return found
 
 
-def _flagged(flags: list[str], rows: Bools, words: str) -> list[str]:
-    return ["; ".join(filter(None, (flag, words))) if hit else flag for flag, hit in zip(flags, rows, strict=True)]
+def _joined(flags: Iterable[str], more: Iterable[str]) -> list[str]:
+    return [f"{one}; {other}" if one and other else one + other for one, other in zip(flags, more, strict=True)]

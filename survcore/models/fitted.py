@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from survcore.arrays import Floats
 from survcore.data.encoding import Encoder
-from survcore.data.new_patients import Rows, model_columns
+from survcore.data.new_patients import Rows, entry_column, model_columns
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.models.abilities import Differentiable
@@ -126,7 +126,7 @@ class FittedModel:
 
     def entry_of(self, frame: Rows) -> Floats | None:
         """Each row's time of entry, for a model with late entry."""
-        return None
+        return entry_column(frame, self.spec)
 
     def predict_encoded(self, encoded: Floats, entry: Floats | None = None) -> Prediction:
         """For encoded rows. With late entry but no `entry`, everyone enters at the training patients' median."""

@@ -81,6 +81,13 @@ class StepForm(Section):
     number: Choice[float | None]
 
 
+class WordsState(Section):
+    event_name: Choice[str]
+    described: Choice[list[str]]  # the columns for which something was typed
+    labels: Keyed[Choice[str]]
+    units: Keyed[Choice[str]]
+
+
 class DataState(TableState):
     example: Choice[str]
     second: SecondTableState
@@ -89,6 +96,7 @@ class DataState(TableState):
     steps: Choice[list[Step]]
     new_step: Choice[str | None]
     step_form: Keyed[StepForm]  # by kind of step
+    words: WordsState
     competing_name: Choice[str]
     censor_competing: Choice[bool]
     edits: Choice[list[Edit]]  # oldest first

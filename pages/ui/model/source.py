@@ -72,7 +72,9 @@ def with_time_unit(ws: Workspace, chosen: ChosenModel) -> FittedModel:
 
 def needed(model: FittedModel) -> str:
     """The model's columns, each with its words if it has any."""
-    words = ((name, model.spec.column_in_words(name)) for name in model.encoder.inputs)
+    words = (
+        (name, model.spec.column_in_words(name)) for name in [*filter(None, [model.spec.entry]), *model.encoder.inputs]
+    )
     return listing((name if said.lower() == name.lower() else f"{name} = {said}" for name, said in words), 12)
 
 

@@ -53,7 +53,7 @@ def _answer(state: MatchedTableState, question: Question) -> Answer | None:
     if not isinstance(question, Mismatch):
         return answer_input(state, question)
     own = state.own_answers[short_digest(question.identity)]
-    if question.kind == "absent_column":
+    if question.kind in ("absent_column", "absent_role"):
         return _column_input(own, question)
     form = _values_input if question.theirs else _ranges_input if question.ours else None
     form = _factor_input if question.kind == "another_scale" else form
@@ -69,8 +69,9 @@ def _column_input(state: FreeAnswerState, question: Mismatch) -> Answer | None:
     (ours,) = question.columns
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         looks: dict[str, Any] = {"index": None, "placeholder": "Your column", "width": 280}
+        options = [*question.theirs, *([_NOT_HERE] if question.kind == "absent_column" else [])]
         label = literal(f"Which column is “{ours}”?")
-        theirs = ask(st.selectbox, label, state.column, None, options=[*question.theirs, _NOT_HERE], **looks)
+        theirs = ask(st.selectbox, label, state.column, None, options=options, **looks)
         st.caption(literal(question.evidence), width="stretch")
     if theirs is None:
         return None

@@ -12,6 +12,7 @@ from pages.ui.inputs import ask
 from pages.ui.predict.matching import matched
 from pages.ui.workspace import Workspace
 from survcore.data import new_patients as data
+from survcore.data.entry import patients_of, with_entry
 from survcore.data.matching.choices import Matching
 from survcore.data.new_patients import NewPatients
 from survcore.data.spec import CohortSpec
@@ -44,7 +45,7 @@ class PatientList:
 def training_patients(ws: Workspace, result: Result, run_id: str) -> PatientList:
     cohort = result.cohort
     labels = ws.computed(patient_labels, cohort.ids, named=bool(cohort.spec.id))
-    return PatientList(cohort.predictors, labels, ws.state.model.patient[run_id])
+    return PatientList(ws.computed(patients_of, cohort), labels, ws.state.model.patient[run_id])
 
 
 def uploaded_patients(ws: Workspace, model: FittedModel) -> NewPatients | None:
@@ -59,7 +60,7 @@ def uploaded_patients(ws: Workspace, model: FittedModel) -> NewPatients | None:
             matching = matching.but(id=named or "")
         return ws.computed(data.new_patients, table, spec, model.encoder, matching, table.options)
 
-    return matched(state, model.spec, build)
+    return matched(state, model.spec.rewritten(date_order=None), build)
 
 
 def id_input(ws: Workspace, patients: NewPatients) -> None:
@@ -70,14 +71,15 @@ def id_input(ws: Workspace, patients: NewPatients) -> None:
         ask(st.selectbox, "Name patients by", ws.state.predict.table.id, first, options=patients.spare, **looks)
 
 
-def listed(ws: Workspace, patients: NewPatients) -> PatientList:
-    return PatientList(patients.predictors, ws.computed(labels_of, patients), ws.state.predict.table.one)
+def listed(ws: Workspace, model: FittedModel, patients: NewPatients) -> PatientList:
+    frame = ws.computed(with_entry, patients.predictors, patients.entry, model.spec)
+    return PatientList(frame, ws.computed(labels_of, patients), ws.state.predict.table.one)
 
 
 def new_patients(ws: Workspace, model: FittedModel) -> PatientList | None:
     """The `uploaded_patients`, each with a label."""
     patients = uploaded_patients(ws, model)
-    return None if patients is None else listed(ws, patients)
+    return None if patients is None else listed(ws, model, patients)
 
 
 def pick_patient(patients: PatientList) -> tuple[pd.DataFrame, str]:

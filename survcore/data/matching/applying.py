@@ -1,6 +1,6 @@
 """Rewriting a table's names and values as the user has matched them to a model's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,11 +40,14 @@ def in_model_terms(matching: Matching, tables: Sequence[Table], encoder: Encoder
     return matching.but(rename=rename, **by_column, **listed)
 
 
-def matched(table: Table, matching: Matching, encoder: Encoder) -> Table:
-    """The table renamed, recoded and rescaled, with a note of each change. `matching` must be `in_model_terms`."""
+def matched(table: Table, matching: Matching, encoder: Encoder, merged: Mapping[str, Iterable[str]]) -> Table:
+    """The table renamed, recoded and rescaled, with a note of each change.
+
+    `matching` must be `in_model_terms`. `merged` has, by column, the levels that the model knows under new names.
+    """
     table = table.renamed({old: new for old, new in matching.rename.items() if old in table.frame and old != new})
     frame, notes = table.frame, list(table.detected.notes)
-    frame = with_columns(frame, _as_the_model_has_them(table, encoder))
+    frame = with_columns(frame, _as_the_model_has_them(table, encoder, merged))
     for name, own in _present(frame, matching.multiply).items():
         frame = with_columns(frame, {own: _multiplied(frame[own], matching.multiply[name])})
         notes.append(f"Column {quoted(name)} was multiplied by {matching.multiply[name]:g}.")
@@ -63,14 +66,15 @@ def _present(frame: pd.DataFrame, by_column: Mapping[str, object]) -> dict[str, 
     return {name: frame.columns[at] for name, at in places if at >= 0}
 
 
-def _as_the_model_has_them(table: Table, encoder: Encoder) -> dict[str, pd.Series]:
+def _as_the_model_has_them(table: Table, encoder: Encoder, merged: Mapping[str, Iterable[str]]) -> dict[str, pd.Series]:
     """An SPSS or Stata column has codes and labels, and which of them was read depends on the rows present."""
     columns = {}
     labelled = [name for name in table.detected.value_labels if name in table.frame]
     for own, at in zip(labelled, find(encoder.inputs, labelled), strict=True):
         if at < 0:
             continue
-        labels, levels = table.detected.value_labels[own], encoder.levels.get(encoder.inputs[at], ())
+        labels, name = table.detected.value_labels[own], encoder.inputs[at]
+        levels = (*encoder.levels.get(name, ()), *merged.get(name, ()))
         by_label = not set(map(level_key, levels)).isdisjoint(map(level_key, labels.values()))
         columns[own] = relabelled(table.frame[own], labels if by_label else {v: k for k, v in labels.items()})
     return columns

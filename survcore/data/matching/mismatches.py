@@ -1,7 +1,7 @@
 """Finding the columns of a table that a model would misread. One or a few unusual patients are only flagged."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -11,6 +11,8 @@ from survcore.arrays import Floats
 from survcore.data.encoding import MOST_GAP_MARKERS, MOST_LEVELS, Column, Encoder
 from survcore.data.matching.choices import EVERY_COLUMN, Matching
 from survcore.data.matching.proposals import MOST_VALUES_MATCHED, factors, value_matches
+from survcore.data.spec import CohortSpec
+from survcore.errors import InputError
 from survcore.messages import cell_list, counted, quoted, quoted_list
 from survcore.questions import Answer, Question
 from survcore.tables.names import locate, words
@@ -63,15 +65,36 @@ def absent_columns(
     return [_absent_column(frame, encoder.columns[encoder.inputs.get_loc(name)], spare) for name in absent]
 
 
+def absent_role(name: str, spare: Sequence[str], is_entry: bool) -> Question:
+    """The question for a column that the outcome needs, and that can't be imputed."""
+    role = "says when each patient entered" if is_entry else "is part of the outcome"
+    evidence = f"The table has no column {quoted(name)}, which {role}. The model can’t do without it."
+    if not spare:
+        raise InputError(f"{evidence} Add it.")
+    ranked = tuple(sorted(spare, key=lambda other: -SequenceMatcher(None, words(other), words(name)).ratio()))
+    return Mismatch("absent_role", evidence, _renames(ranked, name), (name,), theirs=ranked)
+
+
+def with_words(question: Question, spec: CohortSpec) -> Question:
+    """With the label and the unit that the model has for the column concerned."""
+    name, *others = question.columns
+    if others or (said := spec.column_in_words(name)) == name:
+        return question
+    return replace(question, evidence=f"{question.evidence} In the model it is {quoted(said)}.")
+
+
+def _renames(ranked: Sequence[str], ours: str) -> tuple[Answer, ...]:
+    return tuple(Answer(f"it is {quoted(name)}", {"rename": {name: ours}}) for name in ranked[:_MOST_RENAMES_OFFERED])
+
+
 def _absent_column(frame: pd.DataFrame, column: Column, spare: Sequence[str]) -> Question:
     fit = {name: _likeness(name, frame[name], column) for name in spare[:200]}
     ranked = (*sorted(fit, key=lambda name: -fit[name]), *spare[200:])
-    renames = [
-        Answer(f"it is {quoted(name)}", {"rename": {name: column.name}}) for name in ranked[:_MOST_RENAMES_OFFERED]
-    ]
     others = f" Its other columns are {quoted_list(spare, 12)}." if len(spare) > _MOST_RENAMES_OFFERED else ""
     evidence = f"The table has no column {quoted(column.name)}, which held {_in_training(column)} in training.{others}"
-    return Mismatch("absent_column", evidence, (*renames, _without(column)), (column.name,), theirs=ranked)
+    return Mismatch(
+        "absent_column", evidence, (*_renames(ranked, column.name), _without(column)), (column.name,), theirs=ranked
+    )
 
 
 def _likeness(name: str, cells: pd.Series, column: Column) -> float:
@@ -85,13 +108,15 @@ def _likeness(name: str, cells: pd.Series, column: Column) -> float:
     return 2 * SequenceMatcher(None, words(name), words(column.name)).ratio() + fitting
 
 
-def mismatches(raw: pd.DataFrame, encoder: Encoder, matching: Matching) -> list[Question]:
+def mismatches(raw: pd.DataFrame, encoder: Encoder, matching: Matching, banded: Collection[str]) -> list[Question]:
     """What must be asked of a table that has exactly the model's columns, each of numbers or of categories."""
     found: list[Question] = []
     for at in _worth_a_look(raw, encoder):
         column = encoder.columns[at]
-        if (question := _mismatch(raw.iloc[:, at], column, encoder, matching)) is not None:
-            found.append(question)
+        question = _mismatch(raw.iloc[:, at], column, encoder, matching)
+        if question is None and column.name in banded and not matching.accepts(column.name):
+            question = _in_one_band(raw.iloc[:, at], column, column.name in matching.multiply)
+        found += filter(None, [question])
     kinds = dict.fromkeys(question.kind for question in found)
     return [each for kind in kinds for each in _folded([question for question in found if question.kind == kind])]
 
@@ -197,6 +222,17 @@ def _another_scale(numbers: Floats, column: Column, multiplied: bool) -> Questio
     answers = (*proposals, _as_it_is(column, "the unit is the same: these patients differ"), _without(column))
     kind = "other_codes" if coded else "still_another_scale" if multiplied else "another_scale"
     return Mismatch(kind, evidence, answers, (column.name,), theirs=theirs)
+
+
+def _in_one_band(cells: pd.Series, column: Column, multiplied: bool) -> Question | None:
+    """Of numbers that it cut into bands a model keeps no range, but another unit puts everyone in the first or last."""
+    held = cells.dropna().unique().tolist()
+    if multiplied or cells.count() < _SHRUNK_PATIENTS or held not in ([column.levels[0]], [column.levels[-1]]):
+        return None
+    evidence = f"In column {quoted(column.name)}, every patient is in the band {quoted(held[0])}. Is its unit another?"
+    tenfold = factors(column, 0.1 if held[0] == column.levels[0] else 10)[:1]
+    answers = (*tenfold, _as_it_is(column, "the unit is the same: these patients differ"), _without(column))
+    return Mismatch("another_scale", evidence, answers, (column.name,))
 
 
 def _folded(questions: list[Question]) -> list[Question]:
