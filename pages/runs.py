@@ -42,6 +42,7 @@ def delete(ws: Workspace, run: Run) -> None:
 def reopen(ws: Workspace, run: Run, record: Record) -> None:
     if record.kind == "sweep":
         ws.state.sweep.set(run.id)
+        ws.state.train.cohort_of_run.set(run.id)
         st.switch_page("pages/research.py")
     open_run(ws, run)
     st.switch_page("pages/results.py" if ws.status(run).state == "finished" else "pages/train.py")

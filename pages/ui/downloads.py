@@ -5,23 +5,28 @@ of that very redraw. Streamlit's own button would use those of the one before. T
 session's web socket, so it never has an address that someone else could open.
 """
 
+import logging
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from pages.ui.screen import Parcel, screen
-from pages.ui.server import show_error
-from survcore.errors import InputError
+from pages.ui.text import literal
 from survcore.export.tables import csv_bytes, file_name
+from survcore.service.failures import known_reason
 
 _SAVE = """
 const saved = (window.survcoreSaved ??= new Set());
 export default function ({ data, setTriggerValue }) {
     const end = data.indexOf(10);
     const [id, name] = new TextDecoder().decode(data.slice(0, end)).split("/");
+    setTriggerValue("saved", id);
     if (saved.has(id)) return;
     saved.add(id);
     const link = document.createElement("a");
@@ -29,9 +34,10 @@ export default function ({ data, setTriggerValue }) {
     link.download = name;
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60000);
-    setTriggerValue("saved", id);
 }
 """
+_NOTICEABLE_SECONDS = 0.4
+_makers = ThreadPoolExecutor(thread_name_prefix="download")
 _saver = st.components.v2.component("survcore_save_file", js=_SAVE)
 
 
@@ -55,17 +61,13 @@ def download(
     def want() -> None:
         now.wanted = key
 
-    def delivered() -> None:
-        now.parcel = None
-
-    with st.container(width="content", gap=None):
-        st.button(label, key=key, help=help, on_click=want, icon=":material/download:", **looks)
-        if now.wanted == key:
-            now.parcel = _parcel(key, contents, name)
-            now.wanted = None
-        if (parcel := now.parcel) and parcel.button == key:
-            data = f"{parcel.id}/{parcel.name}\n".encode() + parcel.contents
-            _saver(key=f"parcel-{parcel.id}", data=data, height=0, width=1, on_saved_change=delivered)
+    st.button(label, key=key, help=help, on_click=want, icon=":material/download:", **looks)
+    if now.wanted == key:
+        if not now.drawing:  # Only a fragment is being redrawn, and it has the rest of the page's values as they were.
+            st.rerun()
+        now.wanted = None
+        if not now.refuses("Nothing was saved."):
+            now.parcels.append(Parcel(secrets.token_hex(8), download_name(name), _makers.submit(contents)))
 
 
 def download_table(label: str, table: pd.DataFrame, name: str, help: str | None = None, **looks: Any) -> None:
@@ -73,13 +75,25 @@ def download_table(label: str, table: pd.DataFrame, name: str, help: str | None 
     download(label, lambda: csv_bytes(table), name, help, **looks)
 
 
-def _parcel(key: str, contents: Callable[[], bytes], name: str) -> Parcel | None:
-    now = screen()
-    if now.refuses("Nothing was saved."):
-        return None
-    try:
-        with st.spinner("Preparing…"):
-            return Parcel(key, secrets.token_hex(8), download_name(name), contents())
-    except InputError as error:
-        show_error(error)
-        return None
+def deliver_downloads() -> None:
+    """At a page's end, hand the browser each file that was asked for, here or on a page that has since been left."""
+    parcels = screen().parcels
+    for parcel in list(parcels):
+        if wait([parcel.making], _NOTICEABLE_SECONDS).not_done:
+            st.toast(literal(f"Preparing {parcel.name}…"), icon=":material/download:")
+        error = parcel.making.exception()
+        forget = partial(_forget, parcels, parcel)
+        if error is None:
+            data = f"{parcel.id}/{parcel.name}\n".encode() + parcel.contents
+            _saver(key=f"parcel-{parcel.id}", data=data, height=0, on_saved_change=forget)
+            continue
+        if not (reason := known_reason(error)):
+            logging.error("A download failed", exc_info=error)
+        words = f"Nothing was saved. {reason or 'Something went wrong.'}"
+        st.toast(literal(words), icon=":material/error:", duration="long")
+        forget()
+
+
+def _forget(parcels: list[Parcel], parcel: Parcel) -> None:
+    with suppress(ValueError):
+        parcels.remove(parcel)

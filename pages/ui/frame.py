@@ -10,7 +10,7 @@ from typing import NoReturn
 import streamlit as st
 
 from pages.ui.access import signed_in_user
-from pages.ui.downloads import name_downloads_after
+from pages.ui.downloads import deliver_downloads, name_downloads_after
 from pages.ui.earlier import earlier_work
 from pages.ui.screen import screen
 from pages.ui.server import show_error
@@ -71,6 +71,7 @@ def page(title: str, intro: str) -> Iterator[Workspace]:
             logging.exception("A page failed")
         show_error(error)
     now.end()
+    deliver_downloads()
 
 
 def next_step(message: str, page_name: str, label: str) -> None:

@@ -1,5 +1,6 @@
 """What one browser session is showing. It holds no choice of the user's, so a reload loses nothing with it."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -20,12 +21,15 @@ class ShownInput:
 
 @dataclass(frozen=True)
 class Parcel:
-    """A file on its way to the browser."""
+    """A file that is being made, or is on its way to the browser."""
 
-    button: str
     id: str
     name: str
-    contents: bytes
+    making: Future[bytes]
+
+    @property
+    def contents(self) -> bytes:
+        return self.making.result()
 
 
 @dataclass
@@ -35,7 +39,8 @@ class Screen:
     drawn: set[str] = field(default_factory=set)
     subject: str = ""  # the run or model that the page is about, which starts each download's name
     wanted: str | None = None  # the download button that was clicked
-    parcel: Parcel | None = None
+    parcels: list[Parcel] = field(default_factory=list)
+    drawing: bool = False  # the whole page, and not just a fragment
     redraws: int = 0  # counts the times that a table's editor was told to drop its edits
 
     def refuses(self, what: str) -> bool:
@@ -46,7 +51,7 @@ class Screen:
 
     def begin(self) -> None:
         """A page starts to be drawn."""
-        self.drawn, self.subject = set(), ""
+        self.drawn, self.subject, self.drawing = set(), "", True
 
     def end(self) -> None:
         """The page was drawn to its end, so the browser has these inputs and no others."""
@@ -54,7 +59,7 @@ class Screen:
             shown.delivered = key in self.drawn
             if not shown.delivered:
                 shown.edited, shown.problem = False, ""
-        self.wanted = None
+        self.wanted, self.drawing = None, False
 
 
 def screen() -> Screen:

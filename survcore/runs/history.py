@@ -1,12 +1,14 @@
-"""The course of a training or a search, as figures."""
+"""The course of a training or a search, as figures and as a share done."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from survcore.figure import Axis, Curve, Figure, Points
-from survcore.progress import Epoch, Event, Trial
+from survcore.progress import Cell, Epoch, Event, Step, Trial
 
+# Of the time that a tuned model takes, before its last fit.
+_SEARCH_SHARE = 0.9
 # By term: the figure's title, its axis, and how to read it.
 _TERMS = {
     "loss": ("Loss", "Loss", "Lower is better. When the validation line turns up, the network has begun to memorise."),
@@ -27,6 +29,23 @@ def trials_of(events: Iterable[Event]) -> list[Trial]:
     """The latest state of each trial."""
     latest = {event.number: event for event in events if isinstance(event, Trial)}
     return [latest[number] for number in sorted(latest)]
+
+
+def progress_of(events: Sequence[Event]) -> tuple[float, str]:
+    """The share done, and words for it. Within a step, the latest epoch or trial counts as part of one."""
+    step = next((event for event in reversed(events) if isinstance(event, Step)), Step("Starting", 0, 1))
+    part, words = 0.0, f"{step.label}: {step.done} of {step.total} parts done" if step.done else f"{step.label}…"
+    tried = len(trials_of(events))
+    match events[-1] if events else None:
+        case Epoch(epoch, total):
+            before = _SEARCH_SHARE if tried else 0
+            part, words = before + (1 - before) * epoch / total, f"{step.label}: epoch {epoch}"
+        case Trial(total=total):
+            part = _SEARCH_SHARE * tried / total
+            words = f"Searching: trial {tried} of {total}" if tried < total else "Searching: the best trials train on"
+        case Cell():
+            words = f"{sum(isinstance(event, Cell) for event in events)} settings compared"
+    return min(1.0, (step.done + part) / max(step.total, 1)), words
 
 
 def history_figures(history: Mapping[str, Sequence[float]]) -> list[Figure]:

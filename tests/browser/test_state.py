@@ -1,6 +1,7 @@
 """What is shown, kept and downloaded stays the same, however the user goes about it."""
 
 import re
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -12,9 +13,10 @@ from survcore.explain.patient import outlook, typical_patient
 from survcore.figure import MAX_SCATTER_POINTS
 from survcore.parallel import using
 from survcore.service.store import Store
-from tests.browser.driver import button, choose, click, idle, pick, show_run, visit
+from tests.browser.driver import button, choose, click, go_to, idle, pick, show_run, visit
 from tests.pages.dashboard import keep_result
 from tests.runs.cohorts import small_table
+from tests.waiting import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,17 @@ def test_a_download_holds_what_was_typed_without_enter(page, server, run, result
         assert words in started.value.path().read_text("utf-8")
         expect(page.get_by_text(words)).to_be_visible()
     assert started.value.suggested_filename == f"run-{run.record().number}-a-run_patient.html"
+
+
+def test_a_slow_download_arrives_though_the_page_is_left(page, server, run):
+    show_run(page, server, run, "results")
+    files = []
+    page.on("download", lambda file: files.append(file))
+    button(page, "Everything (ZIP)").click()
+    wait_until(lambda: page.get_by_text("Preparing").count() or files)
+    go_to(page, "Runs")
+    wait_until(lambda: page.wait_for_timeout(20) or files)
+    assert "model.survcore" in ZipFile(files[0].path()).namelist()
 
 
 def test_a_typed_patient_outlives_every_switch_and_is_read_as_people_write(page, server, run, result):

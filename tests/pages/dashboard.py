@@ -110,5 +110,5 @@ class Tab:
 
     def download(self, label, nth=0):
         """The file that the button gives, with its `name` and `contents`; None if it gives none."""
-        self.app.session_state["screen"].parcel = None
-        return self.click(label, nth).app.session_state["screen"].parcel
+        parcels = self.click(label, nth).app.session_state["screen"].parcels
+        return parcels.pop() if parcels else None

@@ -10,11 +10,13 @@ from pages.ui.frame import next_step
 from pages.ui.inputs import ask, ask_number
 from pages.ui.research.state import AxisState
 from pages.ui.screen import screen
+from pages.ui.server import show_error
 from pages.ui.text import literal
 from pages.ui.train.live import PACE, show_status
 from pages.ui.train.settings import chosen_plan, has_settings, use_settings
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
+from survcore.errors import InputError
 from survcore.explain.selection import Selection
 from survcore.figure import Figure
 from survcore.models.registry import MODELS
@@ -125,7 +127,10 @@ def show_sweep(ws: Workspace) -> None:
     state = ws.status(run).state if run else ""
     if chosen := cohort_to_train_on(ws):
         with st.expander(literal(f"Set up a sweep on {chosen.cohort.name or 'the cohort'}"), expanded=not run):
-            _set_up(ws, chosen, busy=state in PACE)
+            try:
+                _set_up(ws, chosen, busy=state in PACE)
+            except InputError as error:  # The last sweep's map stays in view.
+                show_error(error)
     elif not run:
         next_step("First choose the patients to learn from.", "data", "Go to Data")
     if run:

@@ -1,5 +1,6 @@
 """The Train page's inputs."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from pages.ui.train.tries import follow_sliders
 from pages.ui.train.validation import show_validation
 from pages.ui.workspace import Workspace
 from survcore.data.cohort import Cohort
+from survcore.errors import InputError
 from survcore.models.registry import MODELS
 from survcore.runs.advice import suited_model
 
@@ -80,7 +82,8 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
     advanced = st.expander("Advanced settings", key="advanced", on_change="rerun")
     if advanced.open:
         with advanced.grid(4, min_column_width=220):
-            show_validation(state.validation, chosen)
+            with suppress(InputError):  # A column that can't split the patients is explained by the Train button.
+                show_validation(state.validation, chosen)
             help = "The same seed and settings always give the same result."
             ask_number("Seed", state.seed, 0, limits=(0, MOST_SEED), whole=True, help=help)
         with advanced.grid(4, min_column_width=220):

@@ -11,8 +11,8 @@ from pages.ui.charts import show_downloads
 from pages.ui.text import literal
 from pages.ui.workspace import Workspace
 from survcore.figure import Figure, style
-from survcore.progress import Cell, Epoch, Event, Step, Trial
-from survcore.runs.history import history_figures, history_of, trials_figure, trials_of
+from survcore.progress import Event
+from survcore.runs.history import history_figures, history_of, progress_of, trials_figure, trials_of
 from survcore.runs.result import Result
 from survcore.runs.tries import with_earlier_curves
 from survcore.service.store import Run
@@ -20,27 +20,8 @@ from survcore.service.store import Run
 # Seconds between looks at a run, by its state.
 PACE = {"running": 0.4, "queued": 2.5}
 MOST_POINTS = 300
-# Of the time that a tuned model takes, before its last fit.
-SEARCH_SHARE = 0.9
 _LEGEND_ABOVE = {"orient": "top", "offset": 2, "padding": 0, "layout": {"anchor": "end"}}
 _LEGEND_BELOW = {"orient": "bottom", "offset": 2, "padding": 0, "columns": 2, "labelLimit": 190, "labelFontSize": 12}
-
-
-def _progress(events: list[Event]) -> tuple[float, str]:
-    """The share done, and words for it. Within a step, the latest epoch or trial counts as part of one."""
-    step = next((event for event in reversed(events) if isinstance(event, Step)), Step("Starting", 0, 1))
-    part, words = 0.0, f"{step.label}: {step.done} of {step.total} parts done" if step.done else f"{step.label}…"
-    tried = len(trials_of(events))
-    match events[-1] if events else None:
-        case Epoch(epoch, total):
-            before = SEARCH_SHARE if tried else 0
-            part, words = before + (1 - before) * epoch / total, f"{step.label}: epoch {epoch}"
-        case Trial(total=total):
-            part = SEARCH_SHARE * tried / total
-            words = f"Searching: trial {tried} of {total}" if tried < total else "Searching: the best trials train on"
-        case Cell():
-            words = f"{sum(isinstance(event, Cell) for event in events)} settings compared"
-    return min(1.0, (step.done + part) / max(step.total, 1)), words
 
 
 def show_status(ws: Workspace, run: Run, events: list[Event] | None = None, named: bool = False) -> None:
@@ -54,7 +35,7 @@ def show_status(ws: Workspace, run: Run, events: list[Event] | None = None, name
             place = f"with {status.ahead} ahead of it in the queue" if status.ahead else "and is next in the queue"
             st.progress(0.0, f"{name} is waiting for a free core, {place}.")
         elif status.state == "running":
-            share, words = _progress(run.events() if events is None else events)
+            share, words = progress_of(run.events() if events is None else events)
             st.progress(share, f"{name} · {words}" if named else words)
         elif status.state == "failed":
             st.error(f"{name} failed. {literal(status.reason)}", icon=":material/error:")
