@@ -4,23 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.choices import Choice, Keyed, Section
 from pages.ui.data.cohort import ChosenCohort
 from pages.ui.inputs import ask
+from pages.ui.train.state import RivalsState
 from survcore.models.rivals.fitting import LEARNERS, available_learners
 from survcore.runs.plan import Plan
 
 _MOST_OPTIONS = 2000
-
-
-class RivalColumns(Section):
-    score: Choice[str | None]
-    without: Choice[list[str]]
-
-
-class RivalsState(Section):
-    learners: Choice[bool]
-    columns: Keyed[RivalColumns]  # by the cohort's source
 
 
 def chosen_rivals(state: RivalsState, chosen: ChosenCohort) -> dict[str, Any]:

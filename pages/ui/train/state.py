@@ -3,7 +3,6 @@
 from typing import Any
 
 from pages.ui.choices import Choice, Keyed, Section
-from pages.ui.train.rivals import RivalsState
 
 
 class SplitState(Section):
@@ -25,6 +24,16 @@ class ModelSettings(Section):
 
     values: Keyed[Choice[Any]]
     ranges: Keyed[Choice[Any]]  # for those that Tune searches
+
+
+class RivalColumns(Section):
+    score: Choice[str | None]
+    without: Choice[list[str]]
+
+
+class RivalsState(Section):
+    learners: Choice[bool]
+    columns: Keyed[RivalColumns]  # by the cohort's source
 
 
 class TrainState(Section):
