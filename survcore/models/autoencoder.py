@@ -93,8 +93,47 @@ def _squared_error(rebuilt: Tensor, batch: Batch) -> tuple[float, Tensor]:
 class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstimator):  # type: ignore[misc]
     """The 4Dsurvival network as a scikit-learn estimator, for far more columns than patients.
 
-    The defaults need no search. Any setting may be a value or a `Tuned…` range, and
-    `SurvivalAutoencoder.settings` describes each. The other parameters and the attributes are as in `DeepSurv`.
+        batch loss = alpha · mean squared error + (1 − alpha) · Cox loss summed over the batch + l1_penalty · Σ|a|
+
+    Here a is the first layer's activations. The defaults need no search, and assume proportional hazards. A setting
+    may be a value or a `Tuned…` range.
+
+    Parameters
+    ----------
+    hidden_units : int
+        The width of the layers on each side of the code.
+    latent_units : int
+        The size of the code, from which both the log-risk and the reconstruction come.
+    dropout : float
+        The share of inputs hidden at each step.
+    learning_rate : float
+        Adam's.
+    l1_penalty : float
+    alpha : float
+        From 0 to below 1: the balance between predicting survival (low) and reconstructing (high).
+    batch_size : int or None
+        The most patients in a step. Risk sets are formed within a batch.
+    n_epochs, n_trials, random_state, device, weight_decay, n_members, early_stopping, patience, averaging
+        As in `DeepSurv`.
+    blend, calibrate, compress, time_varying, skew, sparse, ties, n_folds, pruning, n_jobs
+        As in `DeepSurv`.
+
+    Attributes
+    ----------
+    history_, best_params_, trials_, cox_share_, module_
+        As in `DeepSurv`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 100))
+    >>> y = np.column_stack([np.ones(40), np.exp(-X[:, 0])])
+    >>> model = SurvivalAutoencoder(latent_units=4, n_epochs=2, random_state=0).fit(X, y)
+    >>> model.transform(X).shape, model.reconstruct(X).shape
+    ((40, 4), (40, 100))
+
+    References
+    ----------
+    Bello et al. 2019, doi:10.1038/s42256-019-0019-2.
     """
 
     title = "Autoencoder"
@@ -135,7 +174,7 @@ class SurvivalAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Net
         ),
         *TRAINING_SETTINGS,
     )
-    quick: ClassVar[dict[str, Any]] = {"n_members": 5}
+    quick: ClassVar[dict[str, Any]] = {"n_members": 5, "time_varying": "auto"}
     tuned: ClassVar[dict[str, Any]] = {
         "alpha": TunedFloat(low=0.3, high=0.97),
         "dropout": TunedFloat(low=0.1, high=0.9),

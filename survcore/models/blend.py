@@ -1,6 +1,6 @@
 """From a trained network to one cause's model: blended with Cox, calibrated, and given a baseline.
 
-    log-risk(t) = a · network + b · Cox + c · (the part of the network that changes with time)
+    log-risk(t) = a · network + b · Cox + c · (the part of the network that changes with time) + clear changes
 
 The weights come from out-of-fold scores, where there are any.
 """
@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from survcore.arrays import Floats
-from survcore.models.formula import Chain, Formula, Linear
+from survcore.models.formula import Chain, Formula, Linear, follow_in_blocks
 from survcore.models.mixing import NO_SPREAD, second_share, shrunken_slope
 from survcore.models.predictor import CauseModel
+from survcore.models.regression.clear_changes import clear_changes
 from survcore.models.regression.ridge import RidgeFit
 from survcore.models.training_set import TrainingSet
 from survcore.stats.breslow import fit_baseline
@@ -26,7 +27,7 @@ _MARGIN = 0.25
 # Log-risks keep this standard deviation even without evidence: the risks are then all alike, but still ranked.
 _LEAST_SPREAD = 0.01
 # The χ² below which nothing is taken to change with time.
-_VARYING_FREEDOM = 2.0
+_VARYING_FREEDOM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +70,19 @@ def blended(
         weights[0], cox_weight, share = _constant_weights(judged[:, 0], cox, network.trials, training, settings)
         constant = weights[0] * judged[:, 0] + (cox_weight * cox.out_of_fold if cox else 0)
         weights[1:] = _varying_weight(judged, constant, network.periods, training, settings)
-    periods = network.periods if weights[1:].any() else Periods.one()
-    kept = slice(periods.scores)
-    scores, terms = (scores * weights)[:, kept], [_weighted(network.chain, centres[..., kept], weights[kept])]
+    scores = scores * weights
     if cox:
         scores[:, 0] += cox_weight * (cox.out_of_fold if out_of_fold else cox.scores(training.x)[:, 0])
+    changes = clear_changes(training, scores, network.periods, ties) if settings["time_varying"] == "auto" else ()
+    periods = network.periods if changes or weights[1:].any() else Periods.one()
+    terms = [_weighted(network.chain, centres[..., : periods.scores], weights[: periods.scores])]
+    if cox:
         terms.append((training.limits(_MARGIN), *cox.chain(cox_weight, periods.scores)))
-    return Blended(CauseModel(Formula(tuple(terms)), periods, fit_baseline(outcome, scores, ties, periods)), share)
+    if changes:
+        terms.append(changes)
+        scores += follow_in_blocks(changes, training.x)[0]
+    baseline = fit_baseline(outcome, scores[:, : periods.scores], ties, periods)
+    return Blended(CauseModel(Formula(tuple(terms)), periods, baseline), share)
 
 
 def _constant_weights(

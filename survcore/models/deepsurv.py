@@ -48,29 +48,98 @@ class DeepSurvNetwork(Network):
 
 
 class DeepSurv(NetworkEstimator):
-    """DeepSurv as a scikit-learn estimator. Any setting may be a value or a `Tuned…` range.
+    """DeepSurv as a scikit-learn estimator: blocks of linear layer, activation and dropout, trained on the Cox loss.
 
-    The defaults search the space of the `torch_survival` package; `DeepSurv(**DeepSurv.preset())` is the quick preset.
-    `DeepSurv.settings` describes each setting. Beside them:
+    The defaults are the published proportional-hazards model, searched over the space of the `torch_survival` package.
+    `DeepSurv(**DeepSurv.preset())` is the dashboard's quick preset. A setting may be a value or a `Tuned…` range.
 
     Parameters
     ----------
-    random_state : a whole number repeats the fit exactly
-    device : None takes CUDA if there is one
-    n_jobs : processes for a search; None takes every core. Results don't depend on it.
+    hidden_layer_sizes : list of int
+        The units in each hidden layer; an empty list gives a linear model.
+    activation : "relu", "selu", "silu", "gelu" or "tanh"
+    dropout : float
+        The share of units switched off after each hidden layer.
+    optimizer : "sgd", "adam" or "adamw"
+    learning_rate : float
+        At the first epoch.
+    momentum : float
+        SGD's momentum, or Adam's β₁.
+    scheduler : "inverse_time", "constant" or None
+        With "inverse_time", the rate is divided by 1 + decay · epoch.
+    decay : float
+    n_epochs : int
+        Passes over the training patients.
+    n_trials : int
+        How many settings a search tries.
+    random_state : int or None
+        A whole number repeats the fit exactly, and leaves global random state alone.
+    device : str or None
+        None takes a GPU that works, if the data are large enough to gain from it.
+    input_dropout : float
+        The share of inputs hidden at each step.
+    l1_penalty : float
+        Adds l1_penalty · Σ|first-layer weights| / √events to the loss.
+    n_bends : int
+        Extra inputs for each continuous column: smooth steps at its quantiles.
+    weight_decay : float
+    batch_size : int or None
+        The most patients in a step; None takes them all.
+    n_members : int or None
+        Networks that are averaged. None is 1, or 3 after a search; early stopping rounds it up to whole sets of folds.
+    early_stopping : bool
+        Train a network for each inner fold, and keep the epoch with the best mean loss on the folds.
+    patience : int
+        Epochs without improvement before stopping.
+    averaging : float
+        The share of itself that a moving average of the weights keeps at each step; 0 keeps no average.
+    blend : bool
+        Mix the network with a Cox model, in shares learnt on the inner folds.
+    calibrate : bool
+        Rescale log-risks by their slope on the inner folds, and take the baseline hazard from there too.
+    compress : bool
+        With more columns than patients, train on an exact rotation into fewer columns.
+    time_varying : bool or "auto"
+        Let log-risks change over follow-up; with "auto", as far as the inner folds support that.
+    skew, sparse : bool
+        As in `PenalizedCox`, for the Cox part of a blend or of core columns.
+    ties : "breslow", "efron", or "auto" for Efron's where times are coarse
+    n_folds : int
+        The inner folds that stop training, judge trials and calibrate.
+    pruning : bool
+        Screen every trial briefly, and train only the best in full.
+    n_jobs : int or None
+        Processes for a search; None takes every core. Results don't depend on it.
 
     Attributes
     ----------
-    history_ : each loss term by epoch
-    best_params_, trials_ : after a search, the chosen values and every trial
-    cox_share_ : the Cox model's share of the log-risk; 0 without `blend`
-    module_ : the torch module, from rows of X to log-risks
+    history_ : dict of lists
+        Each loss term by epoch.
+    best_params_ : dict
+        After a search, the chosen values.
+    trials_ : list of `Trial`
+    cox_share_ : float
+        The Cox model's share of the constant log-risk; 0 without `blend`.
+    module_ : torch module
+        From rows of X, shape (patients, predictors), to constant log-risks, shape (patients,).
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> y = np.column_stack([np.ones(200), np.exp(-X[:, 0])])
+    >>> model = DeepSurv(**DeepSurv.preset(), random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.9, model.predict_survival(X[:4], [0.5, 1]).shape
+    (True, (4, 2))
+
+    References
+    ----------
+    Katzman et al. 2018, doi:10.1186/s12874-018-0482-1.
     """
 
     title = "DeepSurv"
     summary = (
-        "A neural network for ordinary clinical tables. It can find interactions that Cox misses, and by default is "
-        "blended with Cox as far as that helps."
+        "A neural network for ordinary clinical tables. It can find interactions and changes over time that Cox "
+        "misses, and by default is blended with Cox as far as that helps."
     )
     architecture = DeepSurvNetwork
     scaling = robust_scale
@@ -139,6 +208,7 @@ class DeepSurv(NetworkEstimator):
         "blend": True,
         "calibrate": True,
         "compress": True,
+        "time_varying": "auto",
     }
     other_starts = tuple(
         {"activation": "relu", "optimizer": "adam", "dropout": dropout, "learning_rate": rate}

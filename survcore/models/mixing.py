@@ -18,14 +18,15 @@ _PENALTY = 0.25
 NO_SPREAD = 1e-6
 
 
-def second_share(first: Floats, second: Floats, outcome: Outcome, ties: Ties) -> float:
+def second_share(first: Floats, second: Floats, outcome: Outcome, ties: Ties, handicap: float = 0.0) -> float:
     """The second's share in a mix of two log-risks: the mean of all shares, weighted by how well each fits.
 
     Unlike the single best share, it stays near a half until the patients show which model is the better.
+    A `handicap` is log-likelihood that the second must make up for.
     """
     problem = CoxProblem(np.column_stack([first, second]), outcome, ties)
     losses = np.array([problem.loss(np.array([1 - share, share]))[0] for share in _SHARES])
-    return float(softmax(-losses / _TEMPERATURE) @ _SHARES)
+    return float(softmax(-(losses + handicap * _SHARES) / _TEMPERATURE) @ _SHARES)
 
 
 def shrunken_slope(

@@ -25,7 +25,7 @@ class TrainingSet:
     Attributes
     ----------
     x : shape (patients, predictors)
-        Finite numbers, with wild values brought back to the end of the others' range.
+        Finite numbers, with each wild value replaced by its column's median, as a gap would be.
     outcome : it has at least one event
     groups : shape (patients,); rows of one group must share an inner fold
     core : the columns of `x` that the others must not drown
@@ -40,8 +40,11 @@ class TrainingSet:
     def of(cls, x: Floats, outcome: Outcome, groups: Ints, core: Ints) -> Self:
         """From checked values, among which some may be wild."""
         low, high = tame_range(x)
-        wild = (x.min(axis=0) < low).any() or (x.max(axis=0) > high).any()
-        return cls(x.clip(low, high) if wild else x, outcome, groups, core if len(core) < x.shape[1] else core[:0])
+        wild = np.flatnonzero((x.min(axis=0) < low) | (x.max(axis=0) > high))
+        if len(wild):
+            x, held = x.copy(), x[:, wild]
+            x[:, wild] = np.where((held < low[wild]) | (held > high[wild]), np.median(held, axis=0), held)
+        return cls(x, outcome, groups, core if len(core) < x.shape[1] else core[:0])
 
     def by_cause(self) -> list[Self]:
         """The same patients with the event's own outcome and, if anyone had one, with a competing event's."""

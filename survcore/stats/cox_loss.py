@@ -26,7 +26,16 @@ def cox_loss(
 
     Returns
     -------
-    A scalar tensor, differentiable once in `log_risk`.
+    A scalar tensor, differentiable once in `log_risk`: −Σᵢ δᵢ (hᵢ − log Σ_{j: tⱼ ≥ tᵢ} exp hⱼ) / Σᵢ δᵢ.
+
+    Examples
+    --------
+    >>> round(cox_loss([1, 0, 0], [1, 1, 2], [1, 1, 0]).item(), 6)
+    1.051445
+
+    References
+    ----------
+    Cox 1972, doi:10.1111/j.2517-6161.1972.tb00899.x; Efron 1977, doi:10.1080/01621459.1977.10480613.
     """
     scores = log_risk if isinstance(log_risk, torch.Tensor) else torch.as_tensor(np.asarray(log_risk, dtype=float))
     outcome = Outcome.of(*(_on_host(values) for values in (time, event)))

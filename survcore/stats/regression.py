@@ -27,7 +27,7 @@ class CoxProblem:
     outcome : its competing events count as censored
     ties : "breslow" or "efron"
     strata : shape (patients,); each has a baseline hazard of its own
-    offset : shape (patients,); a part of the log-risk that is fixed
+    offset : a part of the log-risk that is fixed, shape (patients,); with `periods`, it may be (patients, scores)
     periods : with these, the coefficients are those of the part that changes with time, cosine after cosine
     """
 
@@ -48,7 +48,10 @@ class CoxProblem:
         for rows in parts:
             centred = x[rows]
             centred -= centred.mean(axis=0, dtype=np.float64)
-            fixed = np.zeros(len(rows)) if offset is None else offset[rows]
+            fixed = np.zeros((periods.scores, len(rows)))
+            if offset is not None:
+                given = offset[rows].reshape(len(rows), -1).T
+                fixed[: len(given)] = given
             self._parts.append((centred, fixed, PeriodRiskSets.of(outcome[rows], ties, periods)))
         squares = sum(np.einsum("ij,ij->j", part, part, dtype=np.float64) for part, *_ in self._parts)
         by_score = np.square(periods.basis[:, self._varies :]).mean(axis=0)
@@ -82,9 +85,9 @@ class CoxProblem:
         return CoxFit(minimize(objective, first, jac=True, method="L-BFGS-B", options=options).x / unit, penalty, self)
 
     def _scores(self, x: Floats, fixed: Floats, coef: Floats) -> Floats:
-        if self._varies:
-            return np.vstack([fixed, coef.astype(x.dtype).reshape(-1, x.shape[1]) @ x.T])[None]
-        return np.asarray(fixed + x @ coef.astype(x.dtype))[None, None]
+        scores = fixed.copy()
+        scores[self._varies :] += coef.astype(x.dtype).reshape(-1, x.shape[1]) @ x.T
+        return scores[None]
 
 
 @dataclass(frozen=True, eq=False)

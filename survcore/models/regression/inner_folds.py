@@ -98,7 +98,7 @@ class PenaltyPath:
 
     def best(self, penalties: Iterable[Floats]) -> Tried:
         """The best of these penalties, which must weaken in turn."""
-        return until_past_best(map(self.at, penalties))
+        return min(until_past_best(map(self.at, penalties)), key=lambda tried: tried.loss)
 
 
 class _HasLoss(Protocol):
@@ -109,12 +109,11 @@ class _HasLoss(Protocol):
 Candidate = TypeVar("Candidate", bound=_HasLoss)
 
 
-def until_past_best(candidates: Iterable[Candidate]) -> Candidate:
-    """The one with the least loss, taking no more of them than it needs to be clear."""
+def until_past_best(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """As many of them as it takes to be clear which has the least loss."""
     tried: list[Candidate] = []
     for candidate in candidates:
         tried.append(candidate)
-        best = int(np.argmin([each.loss for each in tried]))
-        if len(tried) - best > _STEPS_PAST_BEST:
+        if len(tried) - np.argmin([each.loss for each in tried]) > _STEPS_PAST_BEST:
             break
-    return tried[best]
+    return tried

@@ -21,10 +21,12 @@ from survcore.stats.regression import CoxProblem
 _STRAIGHT_GRID = 10.0 ** np.arange(2.5, -2.1, -0.5)
 _CURVED_GRID = 10.0 ** np.arange(4.0, 0.4, -0.5)
 _VARYING_GRID = 10.0 ** np.arange(3.5, -0.1, -0.5)
+# Of log-likelihood: a sparse fit has had more tries on the folds that judge it.
+_SPARSE_HANDICAP = 4.0
 _NO_EFFECT = 1e9
 _SMALL_STEP = 1e-6
 # Of cross-validated log-likelihood; with less, effects are taken to be constant unless told otherwise.
-_LEAST_VARYING_GAIN = 2.0
+_LEAST_VARYING_GAIN = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +126,10 @@ def _choose(
 
 
 def _mixed(ridge: Fit, sparse: Fit, folds: InnerFolds) -> Fit:
-    share = second_share(ridge.out_of_fold, sparse.out_of_fold, folds.outcome, folds.ties)
+    share = second_share(ridge.out_of_fold, sparse.out_of_fold, folds.outcome, folds.ties, _SPARSE_HANDICAP)
     return Fit(
         (1 - share) * ridge.coef + share * sparse.coef,
-        np.where((sparse.coef != 0) & (share > 0.5), sparse.penalty, ridge.penalty),
+        np.where((sparse.penalty > 0) & (share > 0.5), sparse.penalty, ridge.penalty),
         (1 - share) * ridge.out_of_fold + share * sparse.out_of_fold,
     )
 

@@ -1,21 +1,24 @@
 """A Cox fit of the few columns that matter among many, which a ridge penalty would shrink along with the rest.
 
 Columns are ranked by their score test within each fold (sure screening: Fan, Feng and Wu 2010), and cross-validation
-chooses how many to keep, and their penalty.
+weighs how many to keep, and chooses their penalty.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from survcore.arrays import Floats, Ints
+from survcore.arrays import Floats, Ints, row_slices
 from survcore.models.regression.inner_folds import FINE, InnerFolds, PenaltyPath, Tried, until_past_best
 from survcore.stats.periods import PeriodRiskSets, Periods
 from survcore.stats.regression import CoxProblem
 
 # With fewer columns than this, a ridge penalty drowns nothing.
 FEWEST_COLUMNS = 20
-_SIZES = (1, 3, 6, 12, 24, 48)
+_SIZES = (2, 4, 8, 16, 32, 64)
+# Sizes are averaged by their cross-validated likelihood to this root, as the single best is unsteady.
+_TEMPERATURE = 2.0
 # Per event. An effect shrinks by about 1 / (1 + this).
 _PENALTIES = (1.0, 0.2, 0.02)
 
@@ -29,9 +32,11 @@ class Fit(NamedTuple):
 
 
 class _Sized(NamedTuple):
+    """`coefs` has a row for each fold, and a last one for everyone."""
+
     loss: float
-    size: int
-    tried: Tried
+    coefs: Floats
+    penalty: Floats
 
 
 def fit_sparse(terms: Floats, offered: Ints, core: Ints, core_fit: Tried | None, folds: InnerFolds) -> Fit:
@@ -43,24 +48,33 @@ def fit_sparse(terms: Floats, offered: Ints, core: Ints, core_fit: Tried | None,
         _residuals(core_terms @ coef, rows, folds)
         for rows, coef in zip([*parts, everyone], [*core_coefs, core_coefs.mean(axis=0)], strict=True)
     ]
-    # The terms are standardised, so their score tests share nearly one variance.
-    strength = np.abs(np.array(residuals, dtype=terms.dtype) @ terms)[:, offered]
+    strength = _score_tests(np.array(residuals, dtype=terms.dtype), terms)[:, offered]
     *by_fold, overall = offered[np.argsort(-strength, axis=1, kind="stable")]
     events = folds.outcome[folds.sample].events
 
     def of_size(size: int) -> _Sized:
-        path = PenaltyPath(terms, folds, [np.concatenate([core, ranked[:size]]) for ranked in by_fold])
-        tried = path.best(np.concatenate([core_penalty, np.full(size, each * events)]) for each in _PENALTIES)
-        return _Sized(tried.loss, size, tried)
+        kept = [np.concatenate([core, ranked[:size]]) for ranked in by_fold]
+        grid = (np.concatenate([core_penalty, np.full(size, each * events)]) for each in _PENALTIES)
+        best = PenaltyPath(terms, folds, kept).best(grid)
+        final = np.concatenate([core, overall[:size]])
+        coefs, penalty = np.zeros((len(parts) + 1, terms.shape[1])), np.zeros(terms.shape[1])
+        found = CoxProblem(terms[:, final], folds.outcome, folds.ties).solve(best.penalty, tolerance=FINE).coef
+        for own, columns, values in zip(coefs, [*kept, final], [*best.coefs, found], strict=True):
+            own[columns] = values
+        penalty[final] = best.penalty
+        return _Sized(best.loss, coefs, penalty)
 
-    _, size, best = until_past_best(of_size(size) for size in _SIZES if 2 * size <= len(offered))
-    coefs, coef, penalty = np.zeros((len(parts), terms.shape[1])), np.zeros(terms.shape[1]), np.zeros(terms.shape[1])
-    for own, ranked, values in zip(coefs, by_fold, best.coefs, strict=True):
-        own[np.concatenate([core, ranked[:size]])] = values
-    kept = np.concatenate([core, overall[:size]])
-    coef[kept] = CoxProblem(terms[:, kept], folds.outcome, folds.ties).solve(best.penalty, tolerance=FINE).coef
-    penalty[kept] = best.penalty
-    return Fit(coef, penalty, folds.out_of_fold(terms, coefs))
+    sizes = until_past_best(of_size(size) for size in _SIZES if 2 * size <= len(offered))
+    weights = softmax([-each.loss / _TEMPERATURE for each in sizes])
+    coefs = np.tensordot(weights, [each.coefs for each in sizes], axes=1)
+    return Fit(coefs[-1], sizes[weights.argmax()].penalty, folds.out_of_fold(terms, coefs[:-1]))
+
+
+def _score_tests(residuals: Floats, terms: Floats) -> Floats:
+    """|Σ rx| / √Σ r²x² for each row of residuals and each term. With this robust variance, no outlier ranks a term."""
+    blocks = (terms[:, columns] for columns in row_slices(terms.shape[1], len(terms)))
+    tests = [abs(residuals @ block) / np.sqrt(residuals**2 @ block**2 + np.finfo(terms.dtype).tiny) for block in blocks]
+    return np.concatenate(tests, axis=1)
 
 
 def _residuals(log_risk: Floats, rows: Ints, folds: InnerFolds) -> Floats:

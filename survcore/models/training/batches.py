@@ -13,7 +13,7 @@ from survcore.stats.partial_likelihood import Ties
 from survcore.stats.periods import PeriodRiskSets, Periods
 
 # Times the mean square of the part that changes with time, against the Cox loss summed over the cohort's events.
-_VARYING_PENALTY = 30.0
+_VARYING_PENALTY = 15.0
 
 
 @dataclass(frozen=True, eq=False)
