@@ -15,6 +15,7 @@ from pages.ui.results.state import ResultsState
 from pages.ui.text import literal
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
+from survcore.data.entry import patients_of
 from survcore.explain.patient_curves import patient_curves_figure
 from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
@@ -26,7 +27,7 @@ MOST_LISTED = 1000
 
 def typical_patients(result: Result) -> list[str]:
     """Of those listed, one each at low, middle and high risk."""
-    by_risk = np.argsort(result.model.predict(result.cohort.predictors.iloc[:MOST_LISTED]))
+    by_risk = np.argsort(result.model.predict(patients_of(result.cohort).iloc[:MOST_LISTED]))
     return list(dict.fromkeys(result.cohort.ids[by_risk[int(share * len(by_risk))]] for share in (0.1, 0.5, 0.9)))
 
 
@@ -47,7 +48,7 @@ def show_patient_curves(ws: Workspace, state: ResultsState, result: Result) -> N
     if unknown := [name for name in chosen if name not in found]:
         st.warning(literal(f"There is no patient {', '.join(unknown)} in this cohort."))
     if found:
-        patients = cohort.predictors.iloc[list(found.values())]
+        patients = patients_of(cohort).iloc[list(found.values())]
         labels = [name if cohort.spec.id else f"Row {name}" for name in found]
         survival = patient_curves_figure(result.model, patients, labels)
         side_by_side([survival, patient_curves_figure(result.model, patients, labels, "hazard")], "patients")

@@ -26,6 +26,7 @@ _PUBLIC = {
     "concordance": "stats.concordance",
     "cox_loss": "stats.cox_loss",
     "load_model": "export.model_file",
+    "metrics": "report.outputs",
     "predict": "explain.predictions",
     "read_table": "tables.reading",
     "run": "runs.workflow",

@@ -241,7 +241,8 @@ class CohortSpec(Request):
     def with_event(self, event: str, values: tuple[str, ...] | None) -> Self:
         """Another status column or coding, forgetting what was settled about the old one."""
         coding = {"event_values": values, "event_if_filled": False, "censored_values": None, "competing": None}
-        return self.but(event=event, **coding, statuses={}, blank_status=None)
+        same = event == self.event and set(self.event_values or values or ()) == set(map(str, values or ()))
+        return self.but(event=event, event_name=self.event_name * same, **coding, statuses={}, blank_status=None)
 
     def for_another_table(self) -> Self:
         """Without the answers that held only for the file that the model was trained on.

@@ -37,3 +37,9 @@ def test_each_example_has_words_for_its_event_and_every_predictor(key):
     cohort = build_cohort(EXAMPLES[key].load(), EXAMPLES[key].spec)
     assert cohort.spec.event_name
     assert set(cohort.spec.labels) == set(cohort.predictors)
+
+
+def test_another_event_does_not_inherit_the_name():
+    named = SPEC.but(event_name="relapse", event_values=["1"])
+    others = [named.with_event("e", ("1",)), named.with_event("e", ("2",)), named.with_event("died", None)]
+    assert [each.event_name for each in others] == ["relapse", "", ""]
