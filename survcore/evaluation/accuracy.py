@@ -1,4 +1,7 @@
-"""How close predicted risks come to what happened. Each fold's own risks are pooled."""
+"""How close predicted risks come to what happened. Each fold's own risks are pooled.
+
+Below, w is a patient's censoring weight, D is 1 if they had the event by the time, and r is their predicted risk.
+"""
 
 import numpy as np
 
@@ -11,24 +14,25 @@ _INTEGRATION_STEPS = 40
 
 
 def observed_risk(censoring: Censoring, time: float) -> Statistic:
-    """One minus the Kaplan-Meier estimate."""
+    """mean(w D), which is the Aalen-Johansen estimate, and with one cause 1 − Kaplan-Meier (Satten and Datta 2001)."""
     case, weight = censoring.status(time)
     return censoring.mean(weight * case, time)
 
 
-def brier(censoring: Censoring, time: float) -> Statistic:
+def brier(censoring: Censoring, time: float, risk: Floats | None = None) -> Statistic:
+    """mean(w (D − r)²) (Graf et al. 1999; with competing events, Schoop et al. 2011). `risk` is r, if it is at hand."""
     case, weight = censoring.status(time)
-    return censoring.mean(weight * (case - censoring.held_out.risk(time)) ** 2, time)
+    return censoring.mean(weight * (case - (censoring.held_out.risk(time) if risk is None else risk)) ** 2, time)
 
 
 def null_brier(censoring: Censoring, time: float) -> Statistic:
-    """The Brier score of giving everyone the observed risk."""
+    """The Brier score of giving everyone the observed risk F, which is F (1 − F)."""
     risk = observed_risk(censoring, time)
     return Statistic(censoring.held_out, risk.value * (1 - risk.value), (1 - 2 * risk.value) * risk.influence)
 
 
 def ipa(censoring: Censoring, time: float) -> Statistic:
-    """The index of prediction accuracy: the share of the null model's Brier score that the predictions remove."""
+    """The index of prediction accuracy, 1 − Brier / null Brier (Kattan and Gerds 2018)."""
     censoring.contrast(time)
     null = null_brier(censoring, time)
     return (null - brier(censoring, time)) / null
@@ -38,15 +42,16 @@ def integrated_brier(censoring: Censoring, horizon: float) -> Statistic:
     """The mean Brier score from time 0 to the horizon, by the midpoint rule."""
     censoring.status(horizon)
     value, influence = 0.0, np.zeros(len(censoring.held_out.rows))
-    for step in range(_INTEGRATION_STEPS):
-        score = brier(censoring, horizon * (step + 0.5) / _INTEGRATION_STEPS)
+    times = horizon * (np.arange(_INTEGRATION_STEPS) + 0.5) / _INTEGRATION_STEPS
+    for time, risk in zip(times, censoring.held_out.risks(times), strict=True):
+        score = brier(censoring, time, risk)
         value += score.value
         influence += score.influence
     return Statistic(censoring.held_out, value / _INTEGRATION_STEPS, influence / _INTEGRATION_STEPS)
 
 
 def observed_expected(censoring: Censoring, time: float) -> Estimate:
-    """The observed risk over the mean predicted risk, with an interval on the log scale."""
+    """mean(w D) / mean(r), with an interval on the log scale."""
     censoring.contrast(time)
     risk = censoring.held_out.risk(time)
     if not risk.any():
@@ -58,7 +63,7 @@ def observed_expected(censoring: Censoring, time: float) -> Estimate:
 
 
 def net_benefit(censoring: Censoring, time: float, risk: Floats, thresholds: Floats) -> Floats:
-    """True positives per patient, less false positives at each threshold's odds, from treating those at or above it."""
+    """mean([r ≥ p] · w · (D − (1 − D) p / (1 − p))) at each of the rising thresholds p (Vickers et al. 2008)."""
     case, weight = censoring.contrast(time)
     passed = np.searchsorted(thresholds, risk, side="right")
     true, false = (

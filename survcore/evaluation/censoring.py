@@ -1,34 +1,41 @@
-"""Inverse-probability-of-censoring weights: patients who are still followed stand in for those who left."""
+"""Inverse-probability-of-censoring weights: patients who are still followed stand in for those who left.
+
+    weight at t = [status at t is known] / G(min(T, t)−)          (Graf et al. 1999; Gerds and Schumacher 2006)
+
+G is the reverse Kaplan-Meier curve of the patient's follow-up group. A status is known after the event, after a
+competing event, and while the patient is followed. The weighted share of cases is then the Aalen-Johansen estimate.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from survcore.arrays import Bools, Floats
+from survcore.arrays import Bools, Floats, Ints
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable, Statistic
-from survcore.stats.risk_table import risk_table
+from survcore.stats.outcome import CENSORED, Outcome
 
 
 class Censoring:
-    """The reverse Kaplan-Meier curve of the held-out patients themselves. At a tied time, events come first."""
+    """The weights of a validation's predictions, from the held-out patients themselves."""
 
     def __init__(self, held_out: HeldOut) -> None:
         self.held_out = held_out
-        self._outcome = held_out.observed
-        table = risk_table(self._outcome)
-        self._times = table.times
-        self._position = np.searchsorted(table.times, self._outcome.time)
-        exposed = table.at_risk - table.events
-        self._hazard = table.censored / np.maximum(exposed, 1)
-        self._staying = np.maximum(exposed - table.censored, 1)
-        self._still_followed = np.append(1.0, np.cumprod(1 - self._hazard[:-1]))
+        outcome = held_out.observed
+        self._last_time = float(outcome.time.max())
+        self._groups = [(rows, _ReverseKaplanMeier(outcome[rows])) for rows in held_out.by_follow_up()]
 
     def status(self, time: float) -> tuple[Bools, Floats]:
-        """Who had the event by `time`, and each prediction's weight: 0 if the patient left earlier without it."""
-        if time > self._times[-1]:
-            raise NotEstimable(f"no held-out patient was followed that long (the longest: {self._times[-1]:,g})")
-        case = self._outcome.event & (self._outcome.time <= time)
-        known = case | (self._outcome.time >= time)
-        return case, known / self._still_followed[np.minimum(self._position, np.searchsorted(self._times, time))]
+        """Who had the event by `time`, and each prediction's weight: 0 if the patient was censored earlier."""
+        if time > self._last_time:
+            raise NotEstimable(f"no held-out patient was followed that long (the longest: {self._last_time:,g})")
+        outcome = self.held_out.observed
+        weight = np.empty(len(outcome))
+        for rows, curve in self._groups:
+            if not curve.followed_until(time):
+                raise NotEstimable("in one group of the held-out patients, no one was followed that long")
+            weight[rows] = curve.weights(time)
+        return outcome.event & (outcome.time <= time), weight
 
     def contrast(self, time: float) -> tuple[Bools, Floats]:
         """`status`, for measures that need patients both with and without the event."""
@@ -39,6 +46,10 @@ class Censoring:
             raise NotEstimable("no held-out patient is known to be free of the event at this time")
         return case, weight
 
+    def followed_until(self, times: Floats) -> Iterator[tuple[Ints | slice, Floats]]:
+        """Each follow-up group's predictions, and its G just before the times."""
+        return ((rows, curve.followed_until(times)) for rows, curve in self._groups)
+
     def mean(self, terms: Floats, time: float) -> Statistic:
         """The mean of terms that already hold their weight at `time`."""
         value = float(terms.mean())
@@ -46,10 +57,48 @@ class Censoring:
 
     def correction(self, terms: Floats, time: float) -> Floats:
         """Each prediction's influence on the sum of weighted `terms` through the estimate of the weights."""
+        influence = np.empty(len(terms))
+        for rows, curve in self._groups:
+            influence[rows] = curve.correction(terms[rows], time)
+        return influence
+
+    def pseudo_values(self, time: float) -> Floats:
+        """What each patient adds to the observed risk: without censoring, 1 for a case and otherwise 0.
+
+        They are the infinitesimal jackknife's, as from R's `pseudo` (Andersen and Perme 2010, Stat Methods Med Res
+        19:71), and their mean among patients who are alike estimates those patients' risk.
+        """
+        case, weight = self.contrast(time)
+        return weight * case + self.correction(weight * case, time)
+
+
+class _ReverseKaplanMeier:
+    """G, the chance of not yet being censored. At a tied time, events come first."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._censored = np.asarray(outcome.status == CENSORED)
+        self._times, self._position = np.unique(outcome.time, return_inverse=True)
+        leaving, censored = np.bincount(self._position), np.bincount(self._position, self._censored)
+        staying = len(outcome) - leaving.cumsum()
+        self._hazard = censored / np.maximum(staying + censored, 1)
+        self._staying = np.maximum(staying, 1)
+        self._before = np.append(1.0, np.cumprod(1 - self._hazard))
+        self._final_weight = ~self._censored / self._before[self._position]
+
+    def followed_until(self, times: Floats | float) -> Floats:
+        return np.asarray(self._before[np.searchsorted(self._times, times)])
+
+    def weights(self, time: float) -> Floats:
+        place = np.searchsorted(self._times, time)
+        return np.asarray(np.where(self._position < place, self._final_weight, 1 / self._before[place]))
+
+    def correction(self, terms: Floats, time: float) -> Floats:
+        """∫ over u < t of (Σ terms of those followed past u) / (their number) · dMᵢ(u).
+
+        Mᵢ is the patient's censoring less its expectation (Bang and Tsiatis 2000, Biometrika 87:329).
+        """
         later = terms.sum() - np.bincount(self._position, terms).cumsum()
         effect = np.where(self._times < time, later / self._staying, 0)
         expected = effect * self._hazard
-        until = expected.cumsum()
-        own = np.where(self._outcome.event, expected[self._position], effect[self._position])
-        influence: Floats = own - until[self._position]
-        return influence
+        own = np.where(self._censored, effect[self._position], expected[self._position])
+        return np.asarray(own - expected.cumsum()[self._position])

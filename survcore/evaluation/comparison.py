@@ -38,7 +38,7 @@ class Compared(NamedTuple):
 
 COMPARED = {
     "harrell_c": Compared("Harrell’s C", lambda held_out, *_: harrell_c(held_out)),
-    "auc": Compared("AUC", lambda held_out, horizon, _: auc(Censoring(held_out), horizon)),
+    "auc": Compared("AUC", lambda held_out, horizon, _: auc(Censoring(held_out.followed_to(horizon)), horizon)),
     "integrated_brier": Compared(
         "Integrated Brier score",
         lambda held_out, horizon, _: integrated_brier(Censoring(held_out), horizon),

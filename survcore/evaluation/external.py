@@ -8,7 +8,7 @@ from survcore.data.cohort import Cohort
 from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut
-from survcore.evaluation.horizon import default_horizon, time_in_words
+from survcore.evaluation.horizon import FOLLOWED_SHARE, default_horizon, time_in_words
 from survcore.evaluation.review import Review
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
@@ -70,8 +70,9 @@ def time_scale_doubt(model: FittedModel, cohort: Cohort) -> str:
 
 def external_horizon(model: FittedModel, cohort: Cohort) -> float:
     """The model's own horizon, unless few of these patients were followed that long."""
-    reached = (cohort.outcome.time >= model.horizon).mean() >= 0.1
-    return model.horizon if reached else min(model.horizon, default_horizon(cohort.outcome, cohort.spec.time_unit))
+    outcome = cohort.outcome.since_entry()
+    reached = (outcome.time >= model.horizon).mean() >= FOLLOWED_SHARE
+    return model.horizon if reached else min(model.horizon, default_horizon(outcome, cohort.spec.time_unit))
 
 
 def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = None) -> Review:
@@ -87,6 +88,7 @@ def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = 
         seen=curve.incidence.shape == own.incidence.shape
         and np.allclose(curve.incidence, own.incidence)
         and np.allclose(curve.times, own.times),
+        constant_effects=fold.prediction.constant_effects,
     )
 
 

@@ -6,14 +6,16 @@ from survcore.data.spec import DAYS_PER_UNIT
 from survcore.stats.outcome import Outcome
 
 UNITS_PER_YEAR = {unit: DAYS_PER_UNIT["years"] / days for unit, days in DAYS_PER_UNIT.items()}
+# A default horizon is reached by this share of the patients, and comes after the second share of the events.
+FOLLOWED_SHARE, _EARLY_EVENTS = 0.1, 0.25
 _ROUND_YEARS = (0.25, 0.5, 1, 2, 3, 5, 10)
 
 
 def default_horizon(outcome: Outcome, time_unit: str | None) -> float:
     """The latest round time that a tenth of the patients reach, and by which some events have happened."""
-    latest = float(np.quantile(outcome.time, 0.9, method="lower"))
+    latest = float(np.quantile(outcome.time, 1 - FOLLOWED_SHARE, method="lower"))
     events = outcome.time[outcome.event]
-    earliest = float(np.quantile(events, 0.25)) if len(events) else 0.0
+    earliest = float(np.quantile(events, _EARLY_EVENTS)) if len(events) else 0.0
     if latest <= 0:
         return float(outcome.time.max())
     power = 10.0 ** np.floor(np.log10(latest))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from survcore.arrays import Bools, Ints
 from survcore.errors import InputError
+from survcore.messages import listing
 from survcore.stats.folds import assign_folds
 
 if TYPE_CHECKING:
@@ -25,16 +27,45 @@ SCHEME_FIELDS = {
 }
 
 LARGE_COHORT = 20_000
+# Up to this many values are held out one by one; more are dealt into folds.
 MOST_COLUMN_VALUES = 30
+_FOLDS_OF_VALUES = 10
+# A column with more values than this share of the patients names no groups.
+_MOST_VALUES_PER_PATIENT = 0.5
 # Below this, a fifth of a large cohort still judges a model too roughly.
 _EVENTS_FOR_HOLDOUT = 1000
 
 
 class Validation(BaseModel):
-    """How held-out figures are obtained.
+    """Which patients judge a model. Everything that is learnt is learnt again without them.
 
-    A split by `column` holds out each of its values in turn, or all of `test_values` at once. `repeat_search` runs a
-    search again inside each bootstrap resample.
+    Parameters
+    ----------
+    scheme : "auto", "cv", "holdout", "column", "bootstrap" or "none"
+        "auto" is a split by `column` if one is named, a held-out set for a large cohort, and otherwise "cv".
+    folds : int
+        Of cross-validation, stratified by event.
+    test_fraction : float
+        The share of the patients in a held-out set.
+    column : str, optional
+        Each of its values, such as a hospital, is held out in turn. More than 30 are dealt into 10 folds, each whole.
+    test_values : tuple of str
+        Values of `column` to hold out together, once.
+    resamples : int
+        Of the bootstrap, each judged on the patients that it left out.
+    repeat_search : bool
+        Whether a search of the settings runs again inside each resample.
+
+    Examples
+    --------
+    >>> Validation(scheme="cv", folds=10).folds
+    10
+    >>> Validation(column="year", test_values=("2022", "2023")).column
+    'year'
+
+    References
+    ----------
+    Collins et al. 2024, BMJ 384:e074819. For a split by site, Steyerberg and Harrell 2016, J Clin Epidemiol 69:245.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -96,7 +127,7 @@ def make_splits(cohort: Cohort, validation: Validation, seed: int) -> list[Split
         elif validation.scheme == "holdout":
             tests = {"held-out set": _share(event, groups, validation.test_fraction, rng)}
         else:
-            tests = _by_column(cohort, validation)
+            tests = _by_column(cohort, validation, rng)
         splits = [
             Split(np.flatnonzero(~np.isin(groups, groups[test])), np.flatnonzero(test), label)
             for label, test in tests.items()
@@ -130,31 +161,34 @@ def _resample(event: Bools, groups: Ints, rng: np.random.Generator, label: str) 
     return Split(np.repeat(np.arange(len(groups)), copies), np.flatnonzero(copies == 0), label)
 
 
-def column_values(cohort: Cohort, column: str | None) -> dict[str, Bools]:
-    """The rows that hold each value of a column, by the value's text. Rows where it is missing are in none."""
+def column_values(cohort: Cohort, column: str | None) -> pd.Categorical:
+    """Each row's value of a column that can split the patients, as text; missing where the column is."""
     if column not in cohort.columns:
         some = ", ".join(map(str, cohort.columns.columns[:12]))
         raise InputError(f"A split by column needs one of the table's columns, not {column!r}. They include: {some}.")
     codes, values = cohort.columns[column].factorize(sort=True)
-    if not 2 <= len(values) <= 200:
+    if not 2 <= len(values) <= max(MOST_COLUMN_VALUES, _MOST_VALUES_PER_PATIENT * len(cohort)):
         raise InputError(
             f"Column {column!r} can't split the patients, as its number of different values is {len(values):,}. "
             "Choose one such as the hospital or the year."
         )
-    names = [f"{value:.10g}" if isinstance(value, float) else str(value) for value in values]
-    return {name: codes == code for code, name in enumerate(names)}
+    names, merged = np.unique(
+        [f"{each:.10g}" if isinstance(each, float) else str(each) for each in values], return_inverse=True
+    )
+    in_order = pd.Categorical.from_codes(np.append(merged, -1)[codes], names)
+    return in_order.reorder_categories(names[pd.unique(merged)])
 
 
-def _by_column(cohort: Cohort, validation: Validation) -> dict[str, Bools]:
+def _by_column(cohort: Cohort, validation: Validation, rng: np.random.Generator) -> dict[str, Bools]:
     column, chosen = validation.column, validation.test_values
-    rows = column_values(cohort, column)
-    if unknown := [value for value in chosen if value not in rows]:
-        raise InputError(f"Column {column!r} has no value {unknown[0]!r}. Choose from: {', '.join(list(rows)[:30])}.")
+    values = column_values(cohort, column)
+    if unknown := [value for value in chosen if value not in values.categories]:
+        some = listing(values.categories, MOST_COLUMN_VALUES)
+        raise InputError(f"Column {column!r} has no value {unknown[0]!r}. Choose from: {some}.")
     if chosen:
-        return {f"{column} = {', '.join(chosen)}": np.logical_or.reduce([rows[value] for value in chosen])}
-    if len(rows) > MOST_COLUMN_VALUES:
-        raise InputError(
-            f"Column {column!r} has {len(rows)} values, and at most {MOST_COLUMN_VALUES} can be held out in turn. "
-            "Name the values to hold out, or choose another column."
-        )
-    return {f"{column} = {value}": test for value, test in rows.items()}
+        return {f"{column} = {', '.join(chosen)}": values.isin(chosen)}
+    if len(values.categories) <= MOST_COLUMN_VALUES:
+        return {f"{column} = {value}": values.codes == code for code, value in enumerate(values.categories)}
+    fold, filled = np.full(len(cohort), -1), values.codes >= 0
+    fold[filled] = assign_folds(cohort.outcome.event[filled], values.codes[filled], _FOLDS_OF_VALUES, rng)
+    return {f"{column}, fold {number + 1}": fold == number for number in range(_FOLDS_OF_VALUES)}

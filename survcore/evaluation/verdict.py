@@ -1,8 +1,9 @@
-"""A validation in two or three plain sentences, which claim only what the intervals support."""
+"""A validation in a few plain sentences, which claim only what was checked and what the intervals support."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from survcore.evaluation.faults import LARGEST_GAP, changing_effect, overall_faults, subgroup_fault, widened
 from survcore.evaluation.review import Review
 from survcore.evaluation.standings import Comparison, against_cox, against_rivals
 from survcore.messages import quoted_list
@@ -13,19 +14,17 @@ Risks = Literal["unknown", "uninformative", "off", "unconfirmed", "reliable"]
 
 # With fewer, the intervals themselves can't be trusted.
 FEWEST_EVENTS = 10
-# A departure inside these limits is too small to call a fault, however large the cohort that detects it.
-_HARMLESS = (0.9, 1.1)
-_LARGEST_GAP = 0.05
+_CHANCE = 0.5
 # Reliable risks need an estimate inside the first limits and its whole interval inside the second.
 _RELIABLE = {"observed_expected": ((0.85, 1.15), (0.7, 1.4)), "calibration_slope": ((0.8, 1.25), (0.5, 1.7))}
-_FAULTS = {
-    "observed_expected": ("too high on average", "too low on average", "observed/expected"),
-    "calibration_slope": ("too extreme", "too alike", "calibration slope"),
-}
+# C gets a third decimal where its interval is narrower than the first, or ends nearer to chance than the second.
+_NARROW_INTERVAL, _NEAR_CHANCE = 0.03, 0.005
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The judgement on a model's ranking, on its risks and against the Cox model; and the same in sentences."""
+
     ranking: Ranking
     risks: Risks
     against_cox: Comparison
@@ -36,6 +35,7 @@ class Verdict:
 
 
 def verdict(review: Review) -> Verdict:
+    """On the first of the review's models."""
     if not review.held_out:
         return _no_verdict("This model was not validated: no patients were held out", "Train again with validation")
     if review.seen:
@@ -46,7 +46,7 @@ def verdict(review: Review) -> Verdict:
     if events < FEWEST_EVENTS or c.estimate is None:
         cause = c.reason or f"the held-out patients include only {events} with the event"
         return _no_verdict(f"This model can’t be judged: {cause}", "Validate it on more patients")
-    ranking, first = _ranking(c)
+    ranking, first = _ranking(c, review.cohort.spec.event_name or "event")
     risks, second = _risks(review, ranking)
     comparison, third = against_cox(review, ranking == "better than chance")
     sentences = (_absent(review), first, second, third, *against_rivals(review))
@@ -64,16 +64,16 @@ def _no_verdict(cause: str, remedy: str) -> Verdict:
     return Verdict("unknown", "unknown", "unknown", (f"{cause}.", advice))
 
 
-def _ranking(c: Estimate) -> tuple[Ranking, str]:
+def _ranking(c: Estimate, event: str) -> tuple[Ranking, str]:
     value, low, high = c.numbers()
-    digits = ".2f" if high - low > 0.03 and abs(low - 0.5) > 0.005 else ".3f"
+    digits = ".2f" if high - low > _NARROW_INTERVAL and abs(low - _CHANCE) > _NEAR_CHANCE else ".3f"
     figures = f"C-index {value:{digits}}, 95% interval {low:{digits}} to {high:{digits}}; 0.5 is chance"
-    if low > 0.5:
+    if low > _CHANCE:
         return "better than chance", (
-            f"Given two patients it never saw, the model picks the one with the earlier event {value:.0%} of the time "
-            f"({figures})."
+            f"Given two patients it never saw, the model picks the one with the earlier {event} {value:.0%} of the "
+            f"time ({figures})."
         )
-    if high < 0.5:
+    if high < _CHANCE:
         return "reversed", f"The model ranks patients it never saw worse than chance ({figures})."
     return (
         "chance",
@@ -82,27 +82,35 @@ def _ranking(c: Estimate) -> tuple[Ranking, str]:
 
 
 def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
-    found = review.measures[review.name]
-    subject = review.caveated(f"Its risks at {review.when}") + ("," if review.caveat else "")
-    if ranking != "better than chance":
-        return "uninformative", f"{subject} should not be quoted for individual patients."
+    found, event = review.measures[review.name], review.cohort.spec.event_name
+    subject = review.caveated(f"Its risks{event and f' of {event}'} at {review.when}") + ("," if review.caveat else "")
+    assumption = changing_effect(review)
+    # Curves that cross can tell patients apart at the horizon, though no one order holds throughout.
+    at_horizon = not review.main.proportional and widened(found["auc"])[0] > _CHANCE
+    if ranking != "better than chance" and not at_horizon:
+        return "uninformative", f"{subject} should not be quoted for individual patients. {assumption}".strip()
     if reason := found["observed_expected"].reason:
-        return "unknown", f"{subject} can’t be checked, as {reason}."
-    faults, reliable = [], True
-    for name, (below, above, label) in _FAULTS.items():
-        value, low, high = found[name].numbers()
-        if (high < 1 and value < _HARMLESS[0]) or (low > 1 and value > _HARMLESS[1]):
-            faults.append(f"{below if value < 1 else above} ({label} {value:.2f})")
-        (least, most), (lowest, highest) = _RELIABLE[name]
-        reliable &= least <= value <= most and lowest <= low and high <= highest
-    gap, least_gap, _ = found["ici"].numbers()
-    if not faults and least_gap > 0 and gap > _LARGEST_GAP:
-        faults.append(f"off by {100 * gap:.0f} percentage points on average")
-    if faults:
-        return "off", f"{subject} can’t be taken at face value: they are {' and '.join(faults)}."
-    if reliable and gap <= _LARGEST_GAP:
+        return "unknown", f"{subject} can’t be checked, as {reason}. {assumption}".strip()
+    unfollowed = review.main.unfollowed_patients(review.horizon)
+    unchecked = unfollowed and f" They could not be checked for {unfollowed}, none of whom was followed that long."
+    faults = [*overall_faults(found), *filter(None, [subgroup_fault(review)])]
+    if faults or assumption:
+        how = f": they are {' and '.join(faults)}" if faults else ""
+        return "off", f"{subject} can’t be taken at face value{how}.{assumption and ' '}{assumption}{unchecked}"
+    if _confirmed(found) and not unfollowed:
         return "reliable", (
-            f"{subject} can be taken at face value for patients like these: on average they were "
-            f"{100 * gap:.1f} percentage points from the observed rates."
+            f"{subject} can be taken at face value for groups of patients like these: on average they were "
+            f"{100 * found['ici'].numbers()[0]:.1f} percentage points from the observed rates. One patient’s own risk "
+            "is less certain."
         )
-    return "unconfirmed", f"{subject} show no clear fault, but these data can’t confirm them, so treat them as rough."
+    return "unconfirmed", (
+        f"{subject} show no clear fault, but these data can’t confirm them, so treat them as rough.{unchecked}"
+    )
+
+
+def _confirmed(found: dict[str, Estimate]) -> bool:
+    for name, ((least, most), (lowest, highest)) in _RELIABLE.items():
+        value, low, high = found[name].numbers()
+        if not (least <= value <= most and lowest <= low and high <= highest):
+            return False
+    return found["ici"].numbers()[0] <= LARGEST_GAP

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats
-from survcore.evaluation.figures.curves import kaplan_meier_figure
+from survcore.data.spec import CohortSpec
+from survcore.evaluation.figures.curves import observed_figure
 from survcore.explain.patient import one_row
 from survcore.figure import PALETTE, Axis, Curve, Figure, Points
 from survcore.models.abilities import Reconstructs
@@ -61,10 +62,10 @@ def latent_figure(codes: pd.DataFrame, ids: Sequence[str], colour: pd.Series, no
     )
 
 
-def selection_figure(outcome: Outcome, selected: Bools, time_label: str) -> Figure:
+def selection_figure(outcome: Outcome, selected: Bools, spec: CohortSpec) -> Figure:
     """Observed survival of the selected training patients and of the others."""
     groups = pd.Categorical.from_codes((~selected).astype(int), [f"Selected ({selected.sum():,})", "The others"])
-    figure = kaplan_meier_figure(outcome, groups, "Survival of the selected patients", time_label)
+    figure = observed_figure(outcome, spec, groups, "Survival of the selected patients")
     note = "The map was learnt from these patients’ outcomes, so a gap here is flattering, and no test is shown."
     return replace(figure, note=note)
 

@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from survcore.arrays import Bools, Floats, Ints
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.evaluation.figures.curves import kaplan_meier_figure, p_in_words
+from survcore.evaluation.figures.curves import observed_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
-from survcore.evaluation.influence import inflation, overlap
+from survcore.evaluation.influence import inflation
 from survcore.explain.treatment import Treatment
 from survcore.explain.unseen import Validated, unseen_patients
 from survcore.figure import Figure
@@ -38,7 +39,7 @@ class Evidence:
     benefit: Floats
     interaction: Estimate
     p_value: float | None
-    time_label: str
+    spec: CohortSpec
 
     @property
     def personal(self) -> bool:
@@ -81,10 +82,7 @@ class Evidence:
         ]
 
     def _curves(self, rows: Bools, groups: pd.Categorical, title: str, help: str) -> Figure:
-        held_out = self.held_out
-        return kaplan_meier_figure(
-            held_out.observed[rows], groups[rows], title, self.time_label, help, held_out.group[rows], overlap(held_out)
-        )
+        return observed_figure(self.held_out.observed[rows], self.spec, groups[rows], title, help)
 
 
 def treatment_evidence(result: Validated, treatment: Treatment, name: str | None = None) -> Evidence:
@@ -107,7 +105,7 @@ def treatment_evidence(result: Validated, treatment: Treatment, name: str | None
     with_option, with_comparator = np.concatenate(log_risks, axis=1)
     treated, benefit = treated[held_out.rows], with_comparator - with_option
     interaction, p_value = _interaction(held_out, treated, benefit, (with_option + with_comparator) / 2)
-    return Evidence(treatment, held_out, treated, benefit, interaction, p_value, result.cohort.spec.time_label)
+    return Evidence(treatment, held_out, treated, benefit, interaction, p_value, result.cohort.spec)
 
 
 def _given(column: pd.Series, value: str) -> Bools:

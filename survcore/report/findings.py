@@ -9,9 +9,10 @@ import pandas as pd
 
 from survcore import __version__
 from survcore.data.cohort import Cohort
+from survcore.evaluation.baseline_columns import site_caution, unsplit_site
 from survcore.evaluation.contest import Contest
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
-from survcore.evaluation.figures import groups, risks
+from survcore.evaluation.figures import groups, over_time, risks
 from survcore.evaluation.held_out import Optimism
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import NotEstimable
@@ -20,6 +21,7 @@ from survcore.evaluation.ratios.display import forest_plot
 from survcore.evaluation.ratios.table import RatioTable
 from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.review import Review
+from survcore.evaluation.schemes import column_values
 from survcore.evaluation.verdict import Verdict, verdict
 from survcore.figure import Figure
 from survcore.messages import counted, quoted
@@ -42,7 +44,7 @@ _FIGURES: dict[str, Callable[[Review], Figure]] = {
     "AUC over time": risks.auc_figure,
     "Brier score over time": risks.brier_figure,
     "Subgroups": groups.subgroup_figure,
-    "Proportional hazards": groups.proportionality_figure,
+    "Proportional hazards": over_time.proportionality_figure,
 }
 
 
@@ -69,12 +71,16 @@ class Findings:
         if not self.plan:
             return "patients from another table"
         folds, patients = self.review.main.folds, counted(len(self.review.main.patients), "patient")
+        if self.scheme == "column":
+            column = self.plan.validation.column
+            if len(folds) == 1:
+                return f"holding out the {patients} with {folds[0].label}"
+            values = len(column_values(self.review.cohort, column).categories)
+            how = "in turn" if values == len(folds) else f"whole, in {len(folds)} folds"
+            return f"holding out each of the {values:,} values of {quoted(column)} {how}"
         return {
             "cv": f"{len(folds)}-fold cross-validation, stratified by event",
             "holdout": f"a random held-out set of {patients}, stratified by event",
-            "column": f"holding out each of the {len(folds)} values of {quoted(self.plan.validation.column)} in turn"
-            if len(folds) > 1
-            else f"holding out the {patients} with {folds[0].label}",
             "bootstrap": f"the out-of-bag patients of {len(folds)} bootstrap resamples, stratified by event",
         }[self.scheme]
 
@@ -146,7 +152,8 @@ class Findings:
         """What belongs under the table of measures, where there is one."""
         notes = [f"These figures come from {self.design}.", *self.review.notes()]
         if self.review.gain:
-            notes.append(f"Difference in Harrell’s C from the Cox model, paired by patient: {self.review.gain:+.3f}.")
+            label = self.review.label("harrell_c")
+            notes.append(f"Difference in {label} from the Cox model, paired by patient: {self.review.gain:+.3f}.")
         if self.recalibrated:
             notes.append("Recalibration keeps the ranking; its C and AUC differ only as they count pairs within folds.")
         if self.optimism:
@@ -208,8 +215,15 @@ def findings_of(
     spec, horizon = result.cohort.spec, plan.horizon or result.model.horizon
     others = [name for name in result.held_out if name not in titles]
     rivals = rival_titles(others, spec, plan.compare_score, plan.compare_without)
-    review = Review(result.cohort, titles, dict(result.held_out), horizon, spec.caveat, rivals=rivals)
-    return Findings(review, result.model, result.versions, plan, result.models[YARDSTICK], dict(result.optimism))
+    model, cohort, site = result.model, result.cohort, unsplit_site(result.cohort, plan.validation)
+    constant = model.predict_encoded(model.encoder.transform(model.encoder.reference())).constant_effects
+    review = Review(
+        cohort, titles, dict(result.held_out), horizon, spec.caveat, rivals=rivals, constant_effects=constant
+    )
+    cautions = (site_caution(cohort, site),) if site else ()
+    return Findings(
+        review, model, result.versions, plan, result.models[YARDSTICK], dict(result.optimism), None, cautions
+    )
 
 
 def external_findings(

@@ -1,6 +1,8 @@
 """The methods section, written from the plan."""
 
 from survcore.data.summary import median_follow_up, short_number
+from survcore.evaluation.calibration import uses_pseudo_values
+from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import overlap
 from survcore.messages import counted, listing, quoted, quoted_list
 from survcore.models.registry import MODELS
@@ -21,18 +23,31 @@ def methods(findings: Findings) -> list[str]:
 def _data(findings: Findings) -> str:
     cohort, caveat = findings.review.cohort, findings.review.caveat
     spec, follow_up = cohort.spec, median_follow_up(cohort.outcome)
-    event = "was filled" if spec.event_if_filled else f"was {quoted_list(spec.event_values or (), 20)}"
+    outcome, event = cohort.outcome, spec.event_in_words
+    competing = (
+        f" and {outcome.competing.sum():,} first had a competing event ({spec.competing_in_words})"
+        if outcome.has_competing
+        else ""
+    )
     time = quoted_list(spec.time_columns)
     sentences = [
-        f"We analysed {counted(len(cohort), 'patient')}, of whom {cohort.outcome.events:,} had the event "
-        f"({quoted(spec.event)} {event}); the others were censored.",
+        f"We analysed {counted(len(cohort), 'patient')}, of whom {outcome.events:,} had {event} ({spec.event_words})"
+        f"{competing}; the others were censored.",
+        f"Only rows with {quoted_list(spec.where, 20)} were used." if spec.where else "",
         f"Time ran from {quoted(spec.start)} to {time}." if spec.start else f"Time was taken from {time}.",
+        f"Patients entered the risk sets at {quoted(spec.entry)}, and risks were judged over a span after entry."
+        if spec.entry
+        else "",
+        f"Predictors had the values last known at the landmark, time {spec.landmark:g}." if spec.visit_time else "",
+        f"Follow-up was censored at {time_in_words(spec.stop_at, spec.time_unit)}." if spec.stop_at else "",
         f"Follow-up ended on {spec.study_end}." if spec.study_end else "",
         f"Median follow-up was {f'{short_number(follow_up)} {spec.time_unit}'.strip()} (reverse Kaplan-Meier)."
         if follow_up is not None
         else "",
         f"A competing event was censored, so risks are those that would apply {caveat}." if caveat else "",
-        f"The model uses {counted(cohort.predictors.shape[1], 'predictor')}: {listing(cohort.predictors, 40)}.",
+        f"Risks are cumulative incidences of {event}, which allow for the competing event." if competing else "",
+        f"The model uses {counted(cohort.predictors.shape[1], 'predictor')}: "
+        f"{listing(map(spec.column_in_words, cohort.predictors), 40)}.",
         "Missing predictor values were replaced by the training patients’ median or commonest category, with an "
         "indicator where gaps were common, and categories were one-hot encoded.",
     ]
@@ -88,19 +103,40 @@ def _external(findings: Findings) -> str:
 
 def _measures(findings: Findings) -> str:
     review = findings.review
-    text = (
-        f"We report Harrell’s C over all follow-up and, at {review.when}, Uno’s C, the cumulative/dynamic AUC, the "
-        "Brier score with its integral and the index of prediction accuracy (IPA), the observed/expected ratio, the "
-        "calibration slope, the integrated calibration index (ICI, from a three-knot spline) and net benefit. "
-        "Censoring weights came from the reverse Kaplan-Meier curve of the held-out patients. Intervals (95%) came "
-        "from influence functions or, for the slope and ICI, the regression’s covariance, with repeats of a patient "
-        "counted once."
+    held_out, competing = review.main, review.cohort.outcome.has_competing
+    ranks = (
+        "Wolbers’ C over all follow-up and, at {}, its weighted form"
+        if competing
+        else "Harrell’s C over all follow-up and, at {}, Uno’s C"
     )
-    if overlap(review.main) > 1:
-        text += (
-            " C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the "
-            "splits share training patients, the variances of the measures and of the log-rank test were doubled."
-        )
+    calibration = (
+        "a regression of pseudo-values" if uses_pseudo_values(held_out, review.horizon) else "a Cox regression"
+    )
+    sentences = [
+        f"We report {ranks.format(review.when)}, the cumulative/dynamic AUC, the Brier score with its integral and the "
+        "index of prediction accuracy (IPA), the observed/expected ratio, net benefit, and the calibration slope and "
+        f"integrated calibration index (ICI, with a three-knot spline) from {calibration}.",
+        "Observed risks were Aalen-Johansen estimates, groups were compared by Gray’s test, and a patient with a "
+        "competing event counted as a non-case."
+        if competing
+        else "",
+        "Censoring weights came from the reverse Kaplan-Meier curve of the held-out patients"
+        + (
+            f", within {len(held_out.follow_up.names)} groups that a survival tree found to differ in both censoring "
+            "and outcome."
+            if held_out.follow_up
+            else "; no predictor was found to foretell both censoring and the outcome."
+        ),
+        "Intervals (95%) came from influence functions or, for the slope and ICI, the regression’s covariance, with "
+        "repeats of a patient counted once.",
+        "C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the splits "
+        "share training patients, the variances of the measures were doubled."
+        if overlap(held_out) > 1
+        else "",
+        "Observed and predicted risks were also compared in each subgroup that held a tenth of the patients, and "
+        "proportional hazards were tested for each predictor (Grambsch and Therneau), with Bonferroni’s correction.",
+    ]
+    text = " ".join(filter(None, sentences))
     if review.opponents:
         text += f" {rival_methods(review)}"
     return f"{text} We used survcore {findings.versions['survcore']}."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from survcore.evaluation.comparison import same_splits
 from survcore.evaluation.figures.groups import RISK_GROUPS, risk_groups
+from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.standings import wins_on
 from survcore.report.findings import Findings
@@ -15,14 +16,19 @@ from survcore.stats.estimate import Estimate
 
 
 def held_out_predictions(review: Review) -> pd.DataFrame:
-    """One row for each time that a patient was held out. Log-risks are comparable only within a split."""
-    held_out = review.main
+    """One row for each time that a patient was held out.
+
+    `time` counts from the patient's entry. Log-risks are comparable only within a split.
+    """
+    held_out, entry = review.main, review.cohort.outcome.entry
     third = risk_groups(held_out)[np.searchsorted(held_out.patients, held_out.rows)]
     columns = {
         "id" if review.cohort.spec.id else "row": review.cohort.ids[held_out.rows],
         "split": pd.Categorical.from_codes(held_out.fold, [fold.label for fold in held_out.folds]),
         "time": held_out.observed.time,
         "event": held_out.observed.event.astype(int),
+        **({"competing": held_out.observed.competing.astype(int)} if review.cohort.outcome.has_competing else {}),
+        **({} if entry is None else {"entry": entry[held_out.rows]}),
         "risk_group": pd.Categorical.from_codes(third, RISK_GROUPS),
     }
     for name in (name for name in review.titles | review.rivals if same_splits(held_out, review.held_out[name])):
@@ -45,7 +51,11 @@ def metrics_of(findings: Findings) -> dict[str, Any]:
         "models": {name: _plain(measures) for name, measures in findings.contest.measures.items()},
     }
     optional = {
+        "competing_events": int(review.cohort.outcome.competing.sum()),
         "caveat": review.caveat,
+        "cautions": list(findings.cautions),
+        "censoring_groups": review.held_out and review.main.follow_up and list(review.main.follow_up.names),
+        "proportional_hazards": _proportionality(review),
         "same_patients_as_training": review.seen,
         "c_difference_from_cox": review.gain and _numbers(review.gain),
         "comparison": review.opponents and _comparison(findings),
@@ -67,6 +77,14 @@ def _comparison(findings: Findings) -> dict[str, Any]:
         "wins_on": {name: wins_on(findings.review, name) for name in contest.differences},
         "net_benefit": {name: _numbers(found) for name, found in contest.net_benefits.items()},
     } | ({"likelihood_ratio_test": test._asdict()} if test else {})
+
+
+def _proportionality(review: Review) -> dict[str, Any]:
+    try:
+        tests = review.proportionality.tests
+    except NotEstimable:
+        return {}
+    return {name: {"chi_squared": one.chi_squared, "df": one.freedom, "p": one.p_value} for name, one in tests.items()}
 
 
 def _plain(measures: dict[str, Estimate]) -> dict[str, Any]:

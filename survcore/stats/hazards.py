@@ -111,6 +111,14 @@ class HazardPrediction(Prediction, kind="hazard_prediction"):
     def has_competing(self) -> bool:
         return len(self.causes) > 1
 
+    @property
+    def constant_effects(self) -> bool:
+        return not len(self.causes[0].periods.cuts)
+
+    @property
+    def proportional(self) -> bool:
+        return self.constant_effects and not self.has_competing and self.entry is None
+
     def risks(self, times: ArrayLike) -> Floats:
         asked = within_follow_up(times, self.last_time)
         risks = np.zeros((2, len(self), len(asked)))

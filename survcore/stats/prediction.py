@@ -51,6 +51,16 @@ class Prediction(Part, ABC):
     @abstractmethod
     def __len__(self) -> int: ...
 
+    @property
+    def constant_effects(self) -> bool:
+        """Whether the model assumes proportional hazards for the event."""
+        return False
+
+    @property
+    def proportional(self) -> bool:
+        """Whether all patients' −log(1 − risk) are multiples of one curve, so that `score` ranks them at any time."""
+        return False
+
     def risk(self, times: ArrayLike) -> Floats:
         """The chance of the event by each time: its cumulative incidence."""
         return np.asarray(self.risks(times)[0])
@@ -118,6 +128,10 @@ class CurvePrediction(Prediction, kind="curves"):
     @property
     def has_competing(self) -> bool:
         return len(self.incidence) > 1
+
+    @property
+    def proportional(self) -> bool:
+        return len(self.times) == 1 and not self.has_competing
 
     def risks(self, times: ArrayLike) -> Floats:
         position = np.searchsorted(self.times, within_follow_up(times, self.end), side="right") - 1

@@ -17,7 +17,6 @@ from survcore.evaluation.comparison import c_difference
 from survcore.evaluation.discrimination import auc, harrell_c
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.influence import SHARED_TRAINING
-from survcore.evaluation.proportionality import proportionality
 from survcore.stats.breslow import Baseline
 from survcore.stats.estimate import Z95
 from survcore.stats.outcome import Outcome
@@ -55,7 +54,7 @@ def test_measures_and_standard_errors_agree_with_r(name):
     assert np.isnan(R.se[name]) or se(found) == pytest.approx(R.se[name], rel=0.002)
 
 
-def test_folds_pairs_bands_and_the_trend_test_agree_with_r():
+def test_folds_pairs_and_bands_agree_with_r():
     whole, thirds = held_out(OUTCOME, SCORE, baseline=UNIT_HAZARD), held_out(OUTCOME, SCORE, folds=3)
     within, risk = harrell_c(thirds), observed_risk(Censoring(whole), 4.99)
     gain = c_difference(whole, held_out(OUTCOME, GBSG.nodes.to_numpy()))
@@ -68,7 +67,6 @@ def test_folds_pairs_bands_and_the_trend_test_agree_with_r():
     }
     for name, pair in found.items():
         assert pair == pytest.approx(tuple(R.loc[name]), rel=1e-4), name
-    assert proportionality(thirds).p_value == pytest.approx(R.value["proportionality_p"], rel=1e-4)
 
 
 def test_auc_and_brier_scores_agree_with_scikit_survival():
@@ -152,10 +150,11 @@ def test_what_cannot_be_estimated_says_why_and_the_rest_shows():
 
 
 @pytest.mark.filterwarnings("error")
-@given(scored_cohorts(), st.sampled_from([0.5, 3, 6, 7]))
-def test_any_cohort_gives_finite_numbers_or_a_reason(cohort, horizon):
+@given(scored_cohorts(), st.sampled_from([0.5, 3, 6, 7]), st.booleans())
+def test_any_cohort_gives_finite_numbers_or_a_reason(cohort, horizon, some_compete):
     outcome, score = cohort
-    for found in assess(outcome.time, outcome.event, (score + 2) / 4, horizon).values():
+    competing = ~outcome.event & (np.arange(len(score)) % 2 < some_compete)
+    for found in assess(outcome.time, outcome.event, (score + 2) / 4, horizon, competing).values():
         assert found.reason or -np.inf < found.low <= found.estimate <= found.high < np.inf
 
 
@@ -171,16 +170,3 @@ def test_any_cohort_gives_finite_numbers_or_a_reason(cohort, horizon):
 def test_bad_input_is_named(risk, horizon, message):
     with pytest.raises(InputError, match=message):
         assess([1, 2], [1, 0], risk, horizon)
-
-
-def test_the_trend_test_finds_a_score_that_fades():
-    outcome, truth = true_predictions(2000)
-    assert proportionality(held_out(outcome, truth)).p_value > 0.05
-    later = 0.3 + np.random.default_rng(1).exponential(size=2000)
-    fading = proportionality(
-        held_out(
-            Outcome(np.where(outcome.time < 0.3, outcome.time, later), outcome.event | (outcome.time >= 0.3)), truth
-        )
-    )
-    assert fading.p_value < 1e-6
-    assert fading.slopes[0] > 0.8 > 0.2 > fading.slopes[-1]

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from lifelines.statistics import multivariate_logrank_test
 
-from survcore.evaluation.figures.curves import kaplan_meier_figure, p_in_words
+from survcore.evaluation.figures.curves import p_in_words
 from survcore.evaluation.figures.groups import risk_group_figure, risk_groups, subgroup_figure
 from survcore.evaluation.figures.risks import auc_figure, brier_figure, calibration_figure, decision_figure
 from survcore.stats.concordance import count_pairs
 from tests.evaluation.validations import exponential, proportional, review_of
-from tests.reference import simulate
 
 REVIEW = review_of({"net": lambda truth, noise: truth, "cox": lambda truth, noise: 2 * truth + noise})
 
@@ -64,10 +63,9 @@ def test_a_subgroup_is_judged_on_its_own_patients():
     )
 
 
-def test_copied_rows_narrow_neither_a_band_nor_the_log_rank_test():
-    x, outcome = simulate(200)
-    labels, rows = x[:, 2] > 0, np.tile(np.arange(200), 4)
-    once, copied = kaplan_meier_figure(outcome, labels), kaplan_meier_figure(outcome[rows], labels[rows], twins=rows)
-    assert p_in_words(multivariate_logrank_test(outcome.time, labels, outcome.event).p_value) in once.note
-    assert float(copied.note[-5:-1]) == pytest.approx(float(once.note[-5:-1]), abs=0.015)
-    assert copied.curves[0].high == pytest.approx(once.curves[0].high)
+def test_the_log_rank_test_is_the_classical_one_in_held_out_folds_too():
+    review = review_of({"net": lambda truth, noise: truth / 4 + noise}, patients=300)
+    outcome, group = review.cohort.outcome, risk_groups(review.main)
+    right = multivariate_logrank_test(outcome.time, group, outcome.event).p_value
+    assert 0.001 < right < 0.5
+    assert risk_group_figure(review).note == f"Log-rank test: {p_in_words(right)}."

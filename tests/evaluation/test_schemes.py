@@ -4,6 +4,7 @@ import pytest
 
 from survcore import InputError
 from survcore.data.cohort import build_cohort
+from survcore.evaluation.baseline_columns import site_column
 from survcore.evaluation.horizon import default_horizon, time_in_words
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.stats.outcome import Outcome
@@ -88,3 +89,27 @@ def test_only_a_large_cohort_gets_a_held_out_set():
 def test_the_default_horizon_is_round_and_inside_follow_up(last, unit, horizon, words):
     assert default_horizon(Outcome.of(np.linspace(0, last, 101), np.ones(101)), unit) == horizon
     assert time_in_words(horizon, unit) == words
+
+
+def sites(name, count=40):
+    """Patients at many sites, each with its own value of a predictor."""
+    site = np.arange(600) % count
+    table = simulated_table(600).drop(columns="site").assign(beds=np.sqrt(site + 2))
+    return build_cohort(table.assign(**{name: [f"S{each}" for each in site]}), SPEC.but(exclude=[name]))
+
+
+def test_many_values_are_dealt_into_folds_each_whole():
+    cohort = sites("centre")
+    splits = make_splits(cohort, Validation(column="centre"), seed=0)
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(600))
+    for split in splits:
+        assert len(set(split.test % 40)) == 4
+        assert not set(split.test % 40) & set(split.train % 40)
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "found"),
+    [("HospitalID", 4, True), ("unit", 40, True), ("unit", 4, False), ("tumour_site", 5, False), ("site", 2, False)],
+)
+def test_a_site_is_known_by_its_name_or_by_predictors_of_its_own(name, count, found):
+    assert site_column(sites(name, count)) == (name if found else None)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.explain.latent import latent_codes, latent_figure, reconstruction_figure, selection_figure
 from survcore.stats.kaplan_meier import kaplan_meier
@@ -31,7 +32,7 @@ def test_every_patient_is_on_the_map_once_whatever_the_colour(colour):
 
 def test_a_selection_gets_its_curve_but_no_test():
     outcome, selected = motion_run().cohort.outcome, np.arange(302) < 80
-    figure = selection_figure(outcome, selected, "Time")
+    figure = selection_figure(outcome, selected, CohortSpec(time="time", event="event"))
     np.testing.assert_allclose(figure.curves[0].y[1:-1], kaplan_meier(outcome[selected]).survival)
     assert "Log-rank" not in figure.note
 

@@ -6,7 +6,8 @@ import plotly.graph_objects as go
 import pytest
 from PIL import Image
 
-from survcore.evaluation.figures.curves import kaplan_meier_figure
+from survcore.data.spec import CohortSpec
+from survcore.evaluation.figures.curves import observed_figure
 from survcore.export.print_figure import figure_bytes
 from survcore.export.screen import to_plotly
 from survcore.figure import MAX_CURVE_POINTS, Axis, Bars, Curve, Figure, HeatMap, Points, Reference, pictogram
@@ -15,7 +16,12 @@ from survcore.stats.outcome import Outcome
 AWKWARD = r"=<b>$\nonsense{$</b>"
 X = np.arange(3.0)
 FIGURES = {
-    "steps": kaplan_meier_figure(Outcome.of([1, 2, 3, 4], [1, 1, 0, 1]), [AWKWARD, "b"] * 2, AWKWARD, AWKWARD),
+    "steps": observed_figure(
+        Outcome.of([1, 2, 3, 4], [1, 1, 0, 1]),
+        CohortSpec(time="t", event="e", time_unit=AWKWARD),
+        [AWKWARD, "b"] * 2,
+        AWKWARD,
+    ),
     "people": pictogram("People", "", [(23, "have the event", 1), (77, "do not", "grey")]),
     "area": Figure("Area", "", curves=[Curve("Part", *np.array([[0, 1], [0, 0.5], [0, 0], [0, 0.5]]), area=True)]),
     "scatter": Figure("Map", "", points=[Points("", X, X, ids=["a", "b", AWKWARD], values=X, scale=AWKWARD)]),

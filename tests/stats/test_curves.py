@@ -6,8 +6,11 @@ from lifelines.statistics import multivariate_logrank_test
 from sksurv.linear_model.coxph import BreslowEstimator
 
 from survcore import InputError, breslow
-from survcore.stats.kaplan_meier import at_risk, kaplan_meier, log_rank
+from survcore.stats.aalen_johansen import incidence
+from survcore.stats.group_tests import log_rank
+from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.stats.outcome import Outcome
+from survcore.stats.risk_table import at_risk
 from tests.reference import scored_cohorts, simulate
 
 
@@ -62,7 +65,8 @@ def test_kaplan_meier_and_log_rank_agree_with_lifelines():
     outcome, groups = Outcome(exact.time.round(1), exact.event), np.digitize(x[:, 1], [-0.5, 0.5])
     ours, theirs = kaplan_meier(outcome), KaplanMeierFitter().fit(outcome.time, outcome.event)
     np.testing.assert_allclose(ours.survival, theirs.predict(ours.times))
-    np.testing.assert_allclose(np.c_[ours.low, ours.high], theirs.confidence_interval_.loc[ours.times])
+    limits = theirs.confidence_interval_.loc[ours.times]
+    np.testing.assert_allclose(1 - np.c_[incidence(outcome).band()][:, ::-1], limits, atol=1e-12)
     assert ours.median == theirs.median_survival_time_
     assert at_risk(outcome, ours.times).tolist() == theirs.event_table.at_risk[ours.times].tolist()
     right = multivariate_logrank_test(outcome.time, groups, outcome.event).p_value

@@ -12,7 +12,7 @@ from pages.ui.views import show_open_tab
 from pages.ui.workspace import Workspace
 from survcore.data import summary
 from survcore.data.cohort import Cohort
-from survcore.evaluation.figures.curves import kaplan_meier_figure
+from survcore.evaluation.figures.curves import observed_figure
 from survcore.figure import Figure
 
 
@@ -47,7 +47,7 @@ def _survival(ws: Workspace, cohort: Cohort) -> None:
         options=cohort.columns.columns.tolist(),
         index=None,
         placeholder="All patients together",
-        help="Numbers are cut into thirds. The log-rank test asks whether the curves differ by more than chance.",
+        help="Numbers are cut into thirds. The test asks whether the curves differ by more than chance.",
         width=360,
     )
     show_figure(ws.computed(_survival_figure, cohort, by), "observed-survival")
@@ -55,8 +55,9 @@ def _survival(ws: Workspace, cohort: Cohort) -> None:
 
 def _survival_figure(cohort: Cohort, by: str | None) -> Figure:
     groups = summary.as_groups(cohort.columns[by]) if by else None
-    title = " ".join(filter(None, ["Observed survival", by and f"by {by}", cohort.spec.caveat]))
-    return kaplan_meier_figure(cohort.outcome, groups, title, cohort.spec.time_label, twins=cohort.groups)
+    observed = "Observed risk" if cohort.outcome.has_competing else "Observed survival"
+    title = " ".join(filter(None, [observed, by and f"by {cohort.spec.column_in_words(by)}", cohort.spec.caveat]))
+    return observed_figure(cohort.outcome, cohort.spec, groups, title)
 
 
 def _baseline(ws: Workspace, cohort: Cohort) -> None:

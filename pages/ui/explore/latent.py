@@ -51,7 +51,7 @@ def show_latent_space(subject: Subject) -> None:
         with grid.container():
             if selected.any():
                 outcome = subject.result.cohort.outcome
-                show_figure(selection_figure(outcome, selected, model.spec.time_label), "chosen")
+                show_figure(selection_figure(outcome, selected, model.spec), "chosen")
             else:
                 st.info(
                     "Drag a box over some points on the map to see how those patients fared.",

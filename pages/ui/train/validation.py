@@ -34,7 +34,7 @@ def chosen_validation(state: ValidationState, chosen: ChosenCohort) -> Validatio
     elif scheme == "column":
         if (column := split.column.get(None)) is None or column not in chosen.cohort.columns:
             raise InputError("Choose the column to split by, under Advanced settings.")
-        values = column_values(chosen.cohort, column)
+        values = column_values(chosen.cohort, column).categories
         fields |= {
             "column": column,
             "test_values": [each for each in split.test_values[column].get([]) if each in values],
@@ -76,5 +76,5 @@ def show_validation(state: ValidationState, chosen: ChosenCohort) -> None:
         columns = list(chosen.cohort.columns)
         if column := ask(st.selectbox, "Column", split.column, None, help=help, options=columns, index=None):
             help = "The values to hold out together. With none chosen, each is held out in turn."
-            menu = {"options": list(column_values(chosen.cohort, column)), "placeholder": "each in turn"}
+            menu = {"options": list(column_values(chosen.cohort, column).categories), "placeholder": "each in turn"}
             ask(st.multiselect, "Held out", split.test_values[column], [], help=help, **menu)

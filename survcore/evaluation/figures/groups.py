@@ -1,4 +1,4 @@
-"""Figures by groups of patients or periods of follow-up. Each raises NotEstimable where it can't be drawn."""
+"""Figures by groups of patients. Each raises NotEstimable where it can't be drawn."""
 
 from dataclasses import replace
 
@@ -8,16 +8,16 @@ import pandas as pd
 from survcore.arrays import Bools, Floats, Ints
 from survcore.data.summary import as_groups
 from survcore.evaluation.assessment import MEASURES, measure
-from survcore.evaluation.figures.curves import SURVIVAL_AXIS, kaplan_meier_figure, p_in_words
+from survcore.evaluation.baseline_columns import DEMOGRAPHIC
+from survcore.evaluation.figures.curves import estimator_name, observed_figure
 from survcore.evaluation.held_out import HeldOut
-from survcore.evaluation.influence import NotEstimable, overlap
-from survcore.evaluation.proportionality import proportionality
+from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import FEWEST_EVENTS
 from survcore.figure import Axis, Curve, Figure, Points, Reference, brief
-from survcore.stats.estimate import Z95
 
 RISK_GROUPS = ("Low risk", "Middle risk", "High risk")
+_PREDICTED_TIMES = 50
 _COLOURS = (0, 2, 1)  # blue to red
 SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 """The measures that subgroups can be compared on, each with its line of reference."""
@@ -37,40 +37,44 @@ def _percentile(values: Floats, within: Ints) -> Floats:
 
 
 def risk_group_figure(review: Review) -> Figure:
+    """Each risk group's observed curve, beside the mean of its predicted ones."""
     held_out = review.main
-    third = risk_groups(held_out)
-    figure = kaplan_meier_figure(
-        held_out.outcome[held_out.patients],
-        pd.Categorical.from_codes(third, RISK_GROUPS),
-        f"{'Out-of-bag' if held_out.resampled else 'Held-out'} risk groups: observed and predicted",
-        review.cohort.spec.time_label,
-        "Patients in thirds of predicted risk. Solid lines are what happened (Kaplan-Meier, with 95% intervals); "
-        "dashed lines are what the model predicted.",
-        twins=held_out.groups[held_out.patients],
-        overlap=overlap(held_out),
+    group, outcome = risk_groups(held_out), held_out.outcome[held_out.patients]
+    help = (
+        f"Patients in thirds of predicted risk. Solid lines are what happened ({estimator_name(outcome)}, with 95% "
+        "intervals); dashed lines are what the model predicted."
     )
+    if len(held_out.folds) > 1:
+        help += " The splits share training patients, so the test overstates the evidence; the verdict allows for that."
+    title = f"{'Out-of-bag' if held_out.resampled else 'Held-out'} risk groups: observed and predicted"
+    figure = observed_figure(outcome, review.cohort.spec, pd.Categorical.from_codes(group, RISK_GROUPS), title, help)
+    time_label, per = review.time_axis(float(outcome.time.max()))
     # Only as far as every fold can predict: if one dropped out of the mean, a curve could rise.
     reach = min(fold.prediction.last_time for fold in held_out.folds)
-    times = np.linspace(0, min(reach, held_out.observed.time.max()), 50)
-    member = third[np.searchsorted(held_out.patients, held_out.rows)]
-    sizes = np.bincount(member)
-    risks = np.array([np.bincount(member, held_out.risk(time)) for time in times])
-    means = {group: 1 - risks[:, group] / sizes[group] for group in np.unique(third)}
+    times = np.linspace(0, min(reach, outcome.time.max()), _PREDICTED_TIMES)
+    member = group[np.searchsorted(held_out.patients, held_out.rows)]
+    sums = np.array([np.bincount(member, risk) for risk in held_out.risks(times)])
+    means = {number: sums[:, number] / (member == number).sum() for number in np.unique(group)}
     predicted = [
-        Curve(f"{RISK_GROUPS[group]}, predicted", times, mean, dashed=True, colour=_COLOURS[group])
-        for group, mean in means.items()
+        Curve(
+            f"{RISK_GROUPS[number]}, predicted",
+            times / per,
+            mean if outcome.has_competing else 1 - mean,
+            dashed=True,
+            colour=_COLOURS[number],
+        )
+        for number, mean in means.items()
     ]
     observed = [replace(curve, colour=twin.colour) for curve, twin in zip(figure.curves, predicted, strict=True)]
-    axis = replace(SURVIVAL_AXIS, label=review.caveated(SURVIVAL_AXIS.label))
-    return replace(figure, y=axis, curves=[*observed, *predicted])
+    top = max(figure.y.limits[1] if figure.y.limits else 0, *(1.02 * curve.y.max() for curve in predicted))
+    axis = replace(figure.y, label=review.caveated(figure.y.label), limits=(0, top))
+    return replace(figure, x=replace(figure.x, label=time_label), y=axis, curves=[*observed, *predicted])
 
 
 def usual_subgroups(review: Review) -> list[str]:
     """A few predictors to start with: any age or sex first, then categories."""
     kinds = review.cohort.predictors.dtypes
-    return sorted(
-        kinds.index, key=lambda name: (name.lower() not in ("age", "sex", "gender"), kinds[name].kind == "f")
-    )[:3]
+    return sorted(kinds.index, key=lambda name: (name.lower() not in DEMOGRAPHIC, kinds[name].kind == "f"))[:3]
 
 
 def subgroup_figure(review: Review, columns: list[str] | None = None, name: str = "harrell_c") -> Figure:
@@ -78,14 +82,13 @@ def subgroup_figure(review: Review, columns: list[str] | None = None, name: str 
     subgroups: dict[str, Bools] = {}
     for column in usual_subgroups(review) if columns is None else columns:
         labels = as_groups(review.cohort.columns[column])
-        subgroups |= {
-            f"{brief(column, 14)}: {label}": labels.codes == code for code, label in enumerate(labels.categories)
-        }
+        words = brief(review.cohort.spec.column_in_words(column, with_unit=False), 18)
+        subgroups |= {f"{words}: {label}": labels.codes == code for code, label in enumerate(labels.categories)}
     return _forest(review, subgroups, name, "subgroup")
 
 
 def split_figure(review: Review) -> Figure:
-    """Harrell's C for each held-out hospital, year or the like."""
+    """C for each held-out hospital, year or the like."""
     rows = np.arange(len(review.cohort))
     return _forest(review, {fold.label: np.isin(rows, fold.rows) for fold in review.main.folds}, "harrell_c", "split")
 
@@ -102,8 +105,8 @@ def _forest(review: Review, subgroups: dict[str, Bools], name: str, kind: str) -
         value, low, high = np.array([(one.estimate, one.low, one.high) for one in found], dtype=float).T
         offset = 0.3 * (place - (len(review.titles) - 1) / 2)
         points.append(Points(title, value, np.arange(len(chosen)) + offset, low, high))
-    label = MEASURES[name].label
-    labels = [f"{brief(text, 34)} ({outcome.event[rows].sum():,}/{rows.sum():,})" for text, rows in chosen.items()]
+    label = review.label(name)
+    labels = [f"{brief(text, 38)} ({outcome.event[rows].sum():,}/{rows.sum():,})" for text, rows in chosen.items()]
     return Figure(
         f"{label} by {kind}",
         f"{MEASURES[name].help} Lines are 95% intervals, and brackets hold events/patients. "
@@ -112,23 +115,4 @@ def _forest(review: Review, subgroups: dict[str, Bools], name: str, kind: str) -
         Axis(categories=labels),
         points=points,
         references=[Reference("x", SUBGROUP_MEASURES[name])],
-    )
-
-
-def proportionality_figure(review: Review) -> Figure:
-    found = proportionality(review.main)
-    margin, ends = Z95 * found.standard_errors, np.array([0, 1.1 * found.times[-1]])
-    finding = "The score’s effect changes over time" if found.p_value < 0.05 else "No clear change over time"
-    return Figure(
-        "Proportional-hazards check",
-        "The model assumes that its risk score matters equally at all times. If so, the points (with 95% intervals) "
-        "stay near the dashed line; if they fall, it foresees early events better than late ones.",
-        Axis(review.cohort.spec.time_label, (0, ends[1])),
-        Axis("Log hazard ratio per unit of score"),
-        curves=[Curve("Whole follow-up", ends, np.full(2, found.slope), dashed=True, colour="grey")],
-        points=[
-            Points("Each fifth of the events", found.times, found.slopes, found.slopes - margin, found.slopes + margin)
-        ],
-        references=[Reference("y", 0)],
-        note=f"{finding} (Grambsch-Therneau test: {p_in_words(found.p_value)}).",
     )

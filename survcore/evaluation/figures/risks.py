@@ -10,14 +10,18 @@ from survcore.evaluation.accuracy import brier, net_benefit, null_brier
 from survcore.evaluation.calibration import calibration_curve, predicting
 from survcore.evaluation.censoring import Censoring
 from survcore.evaluation.discrimination import auc
+from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable, Statistic
 from survcore.evaluation.review import Review
 from survcore.figure import Axis, Bars, Curve, Figure, Reference
 
 _TIMES = 20
+# Before this many have happened, an interval means little.
+_FEWEST_EVENTS = 5
 
 
 def calibration_figure(review: Review) -> Figure:
+    """Observed against predicted risk at the horizon, over the spread of the risks."""
     risk = predicting(review.main, review.horizon).risk(review.horizon)
     curves = [_calibration(review, review.name)]
     for other in list(review.titles)[1:]:
@@ -30,9 +34,10 @@ def calibration_figure(review: Review) -> Figure:
     diagonal = np.array([0, top])
     return Figure(
         f"Calibration at {review.when}",
-        "Risks can be taken at face value where the curve follows the dashed line; shading is its 95% interval. "
+        "Where the curve follows the dashed line, groups of patients had the risk that was predicted for them; "
+        "shading is its 95% interval. "
         "The bars, on a scale of their own, show where the predicted risks lie.",
-        Axis(review.caveated("Predicted risk"), (0, top), percent=True),
+        Axis(review.caveated(f"Predicted risk of {review.cohort.spec.event_in_words}"), (0, top), percent=True),
         Axis("Observed risk", (0, top), percent=True),
         curves=[*curves, Curve("Perfect", diagonal, diagonal, dashed=True, colour="grey")],
         bars=[spread],
@@ -50,6 +55,7 @@ def _calibration(review: Review, name: str) -> Curve:
 
 
 def decision_figure(review: Review) -> Figure:
+    """Net benefit over the risks at which one might act (Vickers and Elkin 2006)."""
     horizon = review.horizon
     censoring = Censoring(predicting(review.main, horizon))
     risks = {title: predicting(review.held_out[name], horizon).risk(horizon) for name, title in review.titles.items()}
@@ -71,15 +77,16 @@ def decision_figure(review: Review) -> Figure:
 
 
 def auc_figure(review: Review) -> Figure:
+    """The AUC at times up to the horizon, each ranking by the risk at that time."""
+    time_label, per = review.time_axis(review.horizon)
     curves = [
-        _over_time(title, Censoring(review.held_out[name]), auc, _times(review), band=name == review.name)
-        for name, title in review.titles.items()
+        _over_time(review, name, review.held_out[name].followed_to(review.horizon), auc) for name in review.titles
     ]
     return Figure(
         "AUC over time",
-        "How well the model tells those who have had the event by each time from those who have not. "
-        "The dotted line is chance; shading is the 95% interval.",
-        Axis(review.cohort.spec.time_label, (0, 1.02 * review.horizon)),
+        f"How well the model tells those who have had {review.cohort.spec.event_in_words} by each time from those who "
+        "have not. The dotted line is chance; shading is the 95% interval.",
+        Axis(time_label, (0, 1.02 * review.horizon / per)),
         Axis("AUC", (min(0.4, *(curve.y.min() for curve in curves)), 1)),
         curves=curves,
         references=[Reference("y", 0.5)],
@@ -87,39 +94,34 @@ def auc_figure(review: Review) -> Figure:
 
 
 def brier_figure(review: Review) -> Figure:
-    censoring = {name: Censoring(predicting(review.held_out[name], review.horizon)) for name in review.titles}
-    times = _times(review)
-    curves = [
-        _over_time(title, censoring[name], brier, times, band=name == review.name)
-        for name, title in review.titles.items()
-    ]
-    null = _over_time("Average risk for everyone", censoring[review.name], null_brier, times, band=False)
+    """The Brier score at times up to the horizon, beside that of giving everyone the observed risk."""
+    time_label, per = review.time_axis(review.horizon)
+    judged = {name: predicting(review.held_out[name], review.horizon) for name in review.titles}
+    curves = [_over_time(review, name, held_out, brier) for name, held_out in judged.items()]
+    null = _over_time(review, review.name, judged[review.name], lambda censoring, time, _: null_brier(censoring, time))
     return Figure(
         "Brier score over time",
         "The error of the predicted risks at each time. A useful model stays under the dashed line; "
         "shading is the 95% interval.",
-        Axis(review.cohort.spec.time_label, (0, 1.02 * review.horizon)),
+        Axis(time_label, (0, 1.02 * review.horizon / per)),
         Axis(review.caveated("Brier score")),
-        curves=[*curves, Curve(null.name, null.x, null.y, dashed=True, colour="grey")],
+        curves=[*curves, Curve("Average risk for everyone", null.x, null.y, dashed=True, colour="grey")],
     )
 
 
-def _times(review: Review) -> Floats:
-    """Up to the horizon, from the fifth event: before that, an interval means little."""
-    judged = review.cohort.outcome[review.main.patients]
-    times = np.linspace(0, review.horizon, _TIMES + 1)[1:]
-    return times[np.searchsorted(np.sort(judged.time[judged.event]), times, side="right") >= 5]
-
-
 def _over_time(
-    title: str, censoring: Censoring, score: Callable[[Censoring, float], Statistic], times: Floats, band: bool
+    review: Review, name: str, held_out: HeldOut, score: Callable[[Censoring, float, Floats], Statistic]
 ) -> Curve:
-    found = []
-    for time in times:
+    """One model's measure, with a band if it is the model under review."""
+    censoring, judged, found = Censoring(held_out), held_out.outcome[held_out.patients], []
+    times = np.linspace(0, review.horizon, _TIMES + 1)[1:]
+    times = times[np.searchsorted(np.sort(judged.time[judged.event]), times, side="right") >= _FEWEST_EVENTS]
+    for time, risk in zip(times, held_out.risks(times), strict=False):
         with suppress(NotEstimable):
-            estimate = score(censoring, time).interval()
-            found.append((time, estimate.estimate, estimate.low, estimate.high))
+            found.append((time, *score(censoring, time, risk).interval().numbers()))
     if len(found) < 2:
         raise NotEstimable("too few held-out patients had the event before the horizon")
-    x, y, low, high = np.array(found).T
-    return Curve(title, x, y, low, high) if band else Curve(title, x, y)
+    x, y, *band = np.array(found).T
+    return Curve(
+        review.titles[name], x / review.time_axis(review.horizon)[1], y, *(band if name == review.name else ())
+    )

@@ -52,7 +52,4 @@ keep("ici", mean(abs(1 - c(summary(survfit(smooth, cut), times = horizon)$surv) 
 at <- summary(survfit(smooth, data.frame(score = log(-log(1 - 0.4)))), times = horizon)
 keep("log_hazard_at_risk_0.4", log(-log(at$surv)), at$std.err / at$surv / -log(at$surv))
 
-stratified <- coxph(Surv(years, event) ~ score + strata(fold), d, ties = "breslow")
-keep("proportionality_p", cox.zph(stratified)$table["score", "p"])
-
 write.csv(do.call(rbind, found), "values.csv", row.names = FALSE)
