@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.evaluation.assessment import MEASURES, measure
-from survcore.evaluation.comparison import c_difference
+from survcore.evaluation.comparison import COMPARED, UNPAIRED, Pairing, same_splits
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.patient import value_text
 from survcore.figure import Figure
@@ -20,6 +20,7 @@ from survcore.runs.result import Result
 from survcore.stats.estimate import Estimate
 
 _ABSENT = "–"
+_PAIRED = ("harrell_c", "auc", "integrated_brier")
 
 
 def differing_settings(results: Mapping[str, Result]) -> pd.DataFrame:
@@ -71,22 +72,31 @@ def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def paired_differences(results: Mapping[str, Result]) -> dict[tuple[str, str], Estimate]:
-    """For each pair of labels, the first run's held-out C less the second's, or why they can't be paired."""
-    return {
-        (first, second): paired_difference(results[first], results[second])
-        for first, second in combinations(results, 2)
-    }
+def paired_differences(results: Mapping[str, Result], name: str = "harrell_c") -> dict[tuple[str, str], Estimate]:
+    """`paired_difference` for each pair of labels. `name` may also be "auc" or "integrated_brier"."""
+    return {pair: paired_difference(results[pair[0]], results[pair[1]], name) for pair in combinations(results, 2)}
 
 
-def paired_difference(first: Result, second: Result) -> Estimate:
-    """The first run's held-out C less the second's, or why they can't be paired."""
+def paired_table(results: Mapping[str, Result]) -> pd.DataFrame:
+    """A row for each pair of runs: the first's held-out measures less the second's, with 95% intervals."""
+    columns = {"Difference": [" less ".join(pair) for pair in combinations(results, 2)]}
+    for name in _PAIRED:
+        style = f"+.{COMPARED[name].digits}f"
+        columns[COMPARED[name].label] = [format(each, style) for each in paired_differences(results, name).values()]
+    return pd.DataFrame(columns)
+
+
+def paired_difference(first: Result, second: Result, name: str = "harrell_c") -> Estimate:
+    """The first run's held-out measure less the second's at the earlier horizon, or why they can't be paired."""
     if not (first.held_out and second.held_out):
         return Estimate.unavailable("a run was not validated")
     a, b = first.cohort.outcome, second.cohort.outcome
-    if not (np.array_equal(a.time, b.time) and np.array_equal(a.event, b.event)):
+    if not (np.array_equal(a.time, b.time) and np.array_equal(a.status, b.status)):
         return Estimate.unavailable("the runs have different patients or outcomes")
-    return c_difference(first.held_out[first.plan.model], second.held_out[second.plan.model])
+    one, other = first.held_out[first.plan.model], second.held_out[second.plan.model]
+    if not same_splits(one, other):
+        return Estimate.unavailable(UNPAIRED)
+    return Pairing(one, other, min(first.model.horizon, second.model.horizon)).difference(name)
 
 
 def training_figures(results: Mapping[str, Result]) -> list[Figure]:

@@ -173,7 +173,7 @@ def test_wide_data_has_rows_and_saliency_in_place_of_a_form_and_shuffling(page, 
 def test_runs_are_compared_and_a_searchs_settings_reused(page, open_run):
     result = open_run("searched", "research")
     tab(page, "Compare runs")
-    expect(page.locator(".st-key-paired")).to_contain_text(re.compile(r"Run 3 less Run 2: [+-]0\.\d{3} \("))
+    expect(page.locator(".st-key-paired")).to_contain_text(re.compile(r"Run 3 less Run 2\s*[+-]0\.\d{3} \("))
     assert "Model" in table(page, "Settings that differ (CSV)")["Settings that differ"].tolist()
     tab(page, "Repeat in code")
     script = page.locator("code.language-python").inner_text()

@@ -3,7 +3,7 @@ import pytest
 
 from survcore.evaluation.assessment import c_index
 from survcore.progress import Trial
-from survcore.runs.compare import differing_settings, measures_table, paired_differences, training_figures
+from survcore.runs.compare import differing_settings, measures_table, paired_differences, paired_table, training_figures
 from survcore.runs.search_review import setting_importance, setting_importance_figure, trials_table
 from tests.explain.cohorts import clinic, clinic_run, run
 
@@ -18,6 +18,10 @@ def test_runs_on_the_same_splits_are_paired_and_only_their_differences_listed():
     difference = paired_differences(results)["A", "B"]
     assert difference.estimate == pytest.approx(first.estimate - second.estimate)
     assert difference.low > 0
+    paired, brier = paired_table(results).iloc[0], measures_table(results).loc["Integrated Brier score"]
+    assert (paired["Difference"], paired["Harrell’s C"]) == ("A less B", f"{difference:+.3f}")
+    gap = float(brier["A"].split()[0]) - float(brier["B"].split()[0])
+    assert float(paired["Integrated Brier score"].split()[0]) == pytest.approx(gap, abs=1.1e-3)
     assert [curve.colour for curve in training_figures(results)[0].curves] == [0, 0, 1, 1]
     assert not training_figures(results)[0].note
 
@@ -37,9 +41,8 @@ def test_other_runs_are_not_paired():
         "not validated": run(clinic(), "cox", validation={"scheme": "none"}),
     }
     results = {"A": clinic_run()} | others
-    paired = paired_differences(results)
     for words in others:
-        assert words in paired["A", words].reason
+        assert words in paired_differences(results)["A", words].reason
     assert measures_table(results).loc["IPA", "not validated"] == "not validated"
     assert differing_settings(results).loc["Model"].tolist() == ["DeepSurv", "Cox", "Cox", "Cox"]
 

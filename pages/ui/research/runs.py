@@ -12,7 +12,7 @@ from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.examples import EXAMPLES
 from survcore.export.tables import csv_bytes, file_name
-from survcore.runs.compare import differing_settings, measures_table, paired_differences, training_figures
+from survcore.runs.compare import differing_settings, measures_table, paired_table, training_figures
 from survcore.runs.history import trials_figure
 from survcore.runs.recipes import PLAN_FILE, as_command, as_python
 from survcore.runs.search_review import (
@@ -22,6 +22,7 @@ from survcore.runs.search_review import (
     trials_table,
     winning_trial,
 )
+from survcore.runs.tries import BEST_FLATTERS
 
 MOST_COMPARED = 4
 
@@ -55,13 +56,10 @@ def show_comparison(ws: Workspace) -> None:
     name_downloads_after(" and ".join(results))
     st.markdown("  \n".join(literal(names[run_id]) for run_id in chosen))
     differing, measures = ws.computed(differing_settings, results), ws.computed(measures_table, results)
-    paired = ws.computed(paired_differences, results)
+    paired = ws.computed(paired_table, results)
     with st.container(border=True, key="paired"):
-        for (first, second), difference in paired.items():
-            st.markdown(f"C-index of **{first}** less **{second}**: {literal(f'{difference:+.3f}')}")
-        st.caption(
-            "Paired, with a 95% interval. Picking the best of many runs flatters it: confirm it on new patients."
-        )
+        show_table(paired, as_text=True)
+        st.caption(f"Paired, with 95% intervals. A lower Brier score is better. {BEST_FLATTERS}")
     grid = st.grid(2 if len(results) == 2 else 1, min_column_width=420, gap=("small", "large"))
     for title, table in (("Held-out measures", measures), ("Settings that differ", differing)):
         with grid.container():
