@@ -1,8 +1,10 @@
 import pytest
 
-from pages.ui.data.cohort import cohort_to_train_on
+from pages.ui.data.cohort import cohort_to_train_on, settle
 from pages.ui.train.settings import chosen_plan, use_settings
+from survcore import CohortSpec, Validation
 from survcore.models.registry import MODELS
+from tests.runs.cohorts import small_table
 
 
 def train_page(tab, example="lung"):
@@ -58,16 +60,26 @@ def test_a_bad_setting_is_explained_and_blocks_training(tab):
     assert not tab.ws.store.runs()
 
 
-def test_a_column_from_an_earlier_cohort_is_asked_for_again(tab):
-    train_page(tab).set("Validation", "column").set("Column", "sex")
-    assert plan_of(tab).validation.column == "sex"
-    assert "Choose the column" in train_page(tab, "gbsg2").text
+def test_a_split_by_column_asks_for_its_column_and_holds_for_that_cohort_only(tab):
+    assert "Choose the column" in train_page(tab).set("Validation", "column").text
+    assert plan_of(tab.set("Column", "sex")).validation.column == "sex"
+    assert plan_of(train_page(tab, "gbsg2")).validation == Validation()
 
 
-def test_one_switch_gives_the_published_proportional_hazards_model(tab, monkeypatch):
-    monkeypatch.setitem(MODELS["deepsurv"].quick, "time_varying", "auto")
+def test_one_switch_gives_the_published_proportional_hazards_model(tab):
     train_page(tab).set("Proportional hazards, as published", True)
     assert plan_of(tab).settings == {"time_varying": False}
     assert tab.widget("Effects that change with time").value is False
     tab.set("Effects that change with time", "auto")
     assert (tab.widget("Proportional hazards, as published").value, plan_of(tab).settings) == (False, {})
+
+
+def test_a_column_that_looks_like_a_site_brings_one_switch_to_split_by_it(tab):
+    assert not [switch for switch in train_page(tab).app.toggle if "sites" in switch.label]
+    tab.upload(tab.state.data, small_table().assign(centre=list("ABCDEF") * 20))
+    settle(tab.ws, CohortSpec(time="time", event="event"))
+    label = "Test on sites it has not seen (centre)"
+    assert plan_of(tab.redraw().set(label, True)).validation == Validation(scheme="column", column="centre")
+    assert tab.widget("Column").value == "centre"
+    assert tab.set("Column", "stage").widget(label).value is False
+    assert plan_of(tab.set(label, True).set(label, False)).validation == Validation()

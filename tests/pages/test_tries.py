@@ -1,6 +1,6 @@
 """Sliders that answer."""
 
-from pages.ui.data.cohort import settle
+from pages.ui.data.cohort import cohort_to_train_on, settle
 from pages.ui.train.settings import use_settings
 from pages.ui.train.tries import MOST_EARLIER
 from survcore.data.spec import CohortSpec
@@ -27,7 +27,7 @@ def test_sliders_start_trials_that_are_compared_and_do_not_pile_up(tab):
     tab.upload(tab.state.data, small_table(), "ward.csv")
     settle(tab.ws, CohortSpec(time="time", event="event"))
     use_settings(tab.state.train, "deepsurv", {"n_epochs": 5, "time_varying": False})
-    tab.state.train.validation.scheme.set("holdout")
+    tab.state.train.validation[cohort_to_train_on(tab.ws).source].scheme.set("holdout")
     tab.go("train").set("Dropout", 0.05)
     assert not tab.ws.store.runs()
     tab.set(SWITCH, True).click("Keep this run")

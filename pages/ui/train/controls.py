@@ -13,10 +13,11 @@ from pages.ui.train.rivals import show_rivals
 from pages.ui.train.settings import DEFAULT_MODEL, can_tune, show_proportional_switch, show_setting
 from pages.ui.train.state import TrainState
 from pages.ui.train.tries import follow_sliders
-from pages.ui.train.validation import show_validation
+from pages.ui.train.validation import offer_site_split, show_validation
 from pages.ui.workspace import Workspace
 from survcore.data.cohort import Cohort
 from survcore.errors import InputError
+from survcore.evaluation.baseline_columns import site_column
 from survcore.models.registry import MODELS
 from survcore.runs.advice import suited_model
 
@@ -78,12 +79,13 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
                 help=_FOLLOW,
                 on_change=follow,
             )
+    offer_site_split(state.validation[chosen.source], chosen.cohort, ws.computed(site_column, chosen.cohort))
     show_rivals(state.rivals, chosen)
     advanced = st.expander("Advanced settings", key="advanced", on_change="rerun")
     if advanced.open:
         with advanced.grid(4, min_column_width=220):
             with suppress(InputError):  # A column that can't split the patients is explained by the Train button.
-                show_validation(state.validation, chosen)
+                show_validation(state.validation[chosen.source], chosen.cohort)
             help = "The same seed and settings always give the same result."
             ask_number("Seed", state.seed, 0, limits=(0, MOST_SEED), whole=True, help=help)
         with advanced.grid(4, min_column_width=220):

@@ -167,7 +167,7 @@ def open_run(ws: Workspace, run: Run) -> None:
     ws.state.model.which.clear()
     state.cohort_of_run.set(run.id)
     use_settings(state, plan.model, plan.settings, plan.tune)
-    use_validation(state.validation, plan.validation, run.id)
+    use_validation(state.validation[run.id], plan.validation)
     use_rivals(state.rivals, plan, run.id)
     state.seed.set(plan.seed)
 
@@ -181,6 +181,6 @@ def chosen_plan(state: TrainState, chosen: ChosenCohort) -> Plan:
         usual = preset[setting.name]
         if (value := _choice(state, model, setting, usual).get(usual)) != usual:
             settings[setting.name] = value
-    validation, seed = chosen_validation(state.validation, chosen), state.seed.get(0)
+    validation, seed = chosen_validation(state.validation[chosen.source], chosen.cohort), state.seed.get(0)
     plan = Plan(cohort=chosen.cohort.spec, model=model, tune=tune, settings=settings, validation=validation, seed=seed)
     return plan.but(**chosen_rivals(state.rivals, chosen))

@@ -5,18 +5,14 @@ from typing import Any
 from pages.ui.choices import Choice, Keyed, Section
 
 
-class SplitState(Section):
-    column: Choice[str | None]
-    test_values: Keyed[Choice[list[str]]]  # by column
-
-
 class ValidationState(Section):
     scheme: Choice[str]
     folds: Choice[int]
     test_fraction: Choice[float]
     resamples: Choice[int]
     repeat_search: Choice[bool]
-    split: Keyed[SplitState]  # by the cohort's source
+    column: Choice[str | None]
+    test_values: Keyed[Choice[list[str]]]  # by column
 
 
 class ModelSettings(Section):
@@ -42,6 +38,6 @@ class TrainState(Section):
     tune: Choice[bool]
     follow_sliders: Choice[bool]
     settings: Keyed[ModelSettings]  # by model
-    validation: ValidationState
+    validation: Keyed[ValidationState]  # by the cohort's source
     rivals: RivalsState
     seed: Choice[int]
