@@ -12,6 +12,8 @@ from survcore.arrays import Floats, Ints
 
 MAX_CURVE_POINTS = 500
 MAX_SCATTER_POINTS = 5000
+# Of a ruler, in rows.
+_TICK_LENGTH, _LABEL_DISTANCE = 0.1, 0.26
 
 # Okabe and Ito's colours, which stay apart under colour blindness; further layers differ by dashes and symbols.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -28,6 +30,7 @@ class Axis:
     _: KW_ONLY
     percent: bool = False
     log: bool = False
+    hidden: bool = False
     ticks: Sequence[float] = ()
     categories: Sequence[str] = ()
 
@@ -142,6 +145,28 @@ class HeatMap:
         ]
 
 
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """A line from 0 to `length` with a labelled tick `at` each place. The nth lies on the y axis’s nth category."""
+
+    length: float
+    at: Floats
+    labels: Sequence[str]
+    under: Sequence[bool]
+
+    def strokes(self, row: int) -> tuple[Floats, Floats]:
+        """x and y of the line and its ticks, with NaN between them."""
+        x = np.append([0, self.length, np.nan], np.outer(self.at, [1, 1, np.nan]))
+        return x, np.append([0, 0, np.nan], np.outer(self._sides(), [0, _TICK_LENGTH, np.nan])) + row
+
+    def label_heights(self, row: int) -> Floats:
+        """y of each label's middle."""
+        return row + _LABEL_DISTANCE * self._sides()
+
+    def _sides(self) -> Floats:
+        return np.where(self.under, 1.0, -1.0)
+
+
 @dataclass(frozen=True)
 class Reference:
     """A dotted line where `axis` equals `value`."""
@@ -180,6 +205,7 @@ class Figure:
     points: Sequence[Points] = ()
     bars: Sequence[Bars] = ()
     shapes: Sequence[Shapes] = ()
+    rulers: Sequence[Ruler] = ()
     heat_map: HeatMap | None = None
     references: Sequence[Reference] = ()
     at_risk: AtRisk | None = None
@@ -220,6 +246,7 @@ class Figure:
         layers = (*self.curves, *self.points, *self.bars)
         parts = [(layer.name, layer.columns()) for layer in layers]
         parts += [(shapes.name, {"value": [len(shapes.outlines)]}) for shapes in self.shapes]
+        parts += [("", {"x": one.at, "y": row, "value": one.labels}) for row, one in enumerate(self.rulers)]
         if self.heat_map:
             x, y = np.meshgrid(*self.heat_map.centres())
             parts.append((self.heat_map.scale, {"x": x.ravel(), "y": y.ravel(), "value": self.heat_map.values.ravel()}))

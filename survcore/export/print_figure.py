@@ -80,7 +80,7 @@ def _text(text: str, width: int = 200) -> str:
 
 
 def _draw(figure: Figure) -> Canvas:
-    height = max(4.4, 1.5 + 0.24 * len(figure.y.categories))
+    height = max(4.4, 1.5 + (0.46 if figure.rulers else 0.24) * len(figure.y.categories))
     table_height = 0.2 * (len(figure.at_risk.counts) + 1) if figure.at_risk else 0
     canvas = Canvas(figsize=(_WIDTH, height + table_height), layout="constrained")
     if figure.at_risk:
@@ -107,6 +107,10 @@ def _draw(figure: Figure) -> Canvas:
     for place, shapes in enumerate(figure.shapes):
         outlines = PolyCollection(list(shapes.outlines), facecolors=style(shapes.colour, place)[0])
         legend.append((shapes.name, axes.add_collection(outlines)))
+    for row, ruler in enumerate(figure.rulers):
+        axes.plot(*ruler.strokes(row), color=_INK, linewidth=0.9)
+        for x, y, label in zip(ruler.at, ruler.label_heights(row), ruler.labels, strict=True):
+            axes.text(x, y, _text(label), ha="center", va="center", fontsize=7)
     for line in figure.references:
         (axes.axvline if line.axis == "x" else axes.axhline)(line.value, color=_INK, linewidth=0.8, linestyle="dotted")
 
@@ -128,7 +132,11 @@ def _frame(axes: Axes, figure: Figure) -> None:
     _axis(axes, "y", figure.y)
     if figure.horizontal:
         axes.invert_yaxis()
-    if not figure.heat_map:
+    if figure.x.hidden:
+        axes.xaxis.set_visible(False)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    elif not figure.heat_map:
         axes.grid(axis="x" if figure.horizontal else "y", color="#E6E8EB", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

@@ -18,6 +18,7 @@ from survcore.figure import (
     HeatMap,
     Layer,
     Points,
+    Ruler,
     Shapes,
     brief,
     style,
@@ -40,9 +41,11 @@ def to_plotly(figure: Figure, dark: bool = False) -> go.Figure:
         traces += _curve(curve.thinned(MAX_CURVE_POINTS), place)
     for place, points in enumerate(figure.points):
         traces.append(_points(points.thinned(MAX_SCATTER_POINTS), place, figure.horizontal, ink))
+    for row, ruler in enumerate(figure.rulers):
+        traces += _ruler(ruler, row, ink)
 
     layout: Spec = {
-        "height": max(380, 110 + 26 * len(figure.y.categories)),
+        "height": max(380, 110 + (52 if figure.rulers else 26) * len(figure.y.categories)),
         "margin": {"l": 10, "r": 30, "t": 10, "b": 10},
         "xaxis": _axis(figure.x),
         "yaxis": _axis(figure.y, downwards=figure.horizontal),
@@ -86,6 +89,8 @@ def _axis(axis: Axis, downwards: bool = False) -> Spec:
     spec: Spec = {"title": {"text": _text(axis.label)}, "automargin": True, "zeroline": False}
     spec["type"] = "log" if axis.log else "linear"
     spec["hoverformat"] = ".1%" if axis.percent else ".4~g"
+    if axis.hidden:
+        spec["visible"] = False
     if axis.percent:
         spec["tickformat"] = ".1~%"
     if axis.limits:
@@ -161,6 +166,15 @@ def _shapes(shapes: Shapes, place: int) -> Spec:
     look = {"fillcolor": style(shapes.colour, place)[0], "line": {"width": 0}, "opacity": 1}
     path = "".join(f"M{outline}Z" for outline in outlines)
     return {"type": "path", "path": path, "name": _text(shapes.name), "showlegend": True} | look
+
+
+def _ruler(ruler: Ruler, row: int, ink: str) -> list[Spec]:
+    line = {"mode": "lines", "line": {"color": ink, "width": 1}, "hoverinfo": "skip"}
+    labels = {"mode": "text", "text": list(map(_text, ruler.labels)), "hoverinfo": "skip"}
+    return [
+        _trace(Layer("", *ruler.strokes(row))) | line,
+        _trace(Layer("", ruler.at, ruler.label_heights(row))) | labels,
+    ]
 
 
 def _heat_map(heat_map: HeatMap) -> list[Spec]:

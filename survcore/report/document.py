@@ -5,7 +5,7 @@ from base64 import b64encode
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from survcore.data.summary import MOST_DESCRIBED, baseline_table, enough_events
 from survcore.evaluation.ratios.display import as_text, ratio_notes
@@ -18,14 +18,17 @@ from survcore.models.tuning import is_tuned
 from survcore.parallel import map_on_running_helpers
 from survcore.report.findings import Findings
 from survcore.report.methods import methods
+from survcore.report.printed_cox.section import nomogram_of, printed_cox
 from survcore.report.tripod import checklist
 
 
 def report_html(findings: Findings) -> bytes:
     cohort, ratios = findings.review.cohort, findings.ratios
     drawn = [one for one in findings.figures if isinstance(one, Figure)]
+    printed, nomogram = printed_cox(findings), nomogram_of(findings)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
+    environment.loader = FileSystemLoader(Path(__file__).parent)
+    template = environment.get_template("report.html.jinja")
     return template.render(
         findings=findings,
         cohort=cohort,
@@ -36,9 +39,11 @@ def report_html(findings: Findings) -> bytes:
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
         ratios=None if ratios is None else as_text(ratios),
         ratios_notes=ratio_notes(ratios) if ratios else [],
+        printed=printed,
+        nomogram=nomogram if isinstance(nomogram, str) else (nomogram, _picture(nomogram)),
         settings=_settings(findings),
         record=_record(findings),
-        checklist=checklist(findings),
+        checklist=checklist(findings, equation_printed=not isinstance(printed, str)),
     ).encode()
 
 

@@ -16,6 +16,7 @@ from survcore.models.registry import YARDSTICK
 from survcore.report.document import report_html
 from survcore.report.findings import Findings, findings_of
 from survcore.report.numbers import held_out_predictions, metrics_of
+from survcore.report.printed_cox.section import nomogram_of
 from survcore.runs.result import Result
 
 
@@ -61,7 +62,7 @@ def bundle(findings: Findings) -> bytes:
     if findings.review.held_out:
         files["measures.csv"] = csv_bytes(findings.table())
         files["held-out-predictions.csv"] = csv_bytes(held_out_predictions(findings.review))
-    for figure in findings.figures:
+    for figure in (*findings.figures, nomogram_of(findings)):
         if isinstance(figure, Figure):
             for kind in ("png", "svg", "pdf", "csv"):
                 files[f"figures/{file_name(figure.title, kind)}"] = figure_bytes(figure, kind)

@@ -5,7 +5,7 @@ import pandas as pd
 from survcore.report.findings import Findings
 
 
-def checklist(findings: Findings) -> pd.DataFrame:
+def checklist(findings: Findings, equation_printed: bool = False) -> pd.DataFrame:
     """Items 1 to 27, in our own short words. An item with both last columns empty does not apply."""
 
     def either(covered: bool, where: str, otherwise: str = "") -> tuple[str, str]:
@@ -34,9 +34,16 @@ def checklist(findings: Findings) -> pd.DataFrame:
         ("17–19", "Ethics, open science, patient involvement", "", "All; the plan file can be shared as code"),
         ("20a, 20b", "Patient flow and characteristics", "Patients", "Exclusions before the file was made; key dates"),
         ("21", "Patients and events in each analysis", "Patients; Measures", ""),
-        ("22", "The full model", "Settings", "Where the model file can be obtained"),
+        ("22", "The full model", *_full_model(findings, equation_printed)),
         ("23a", "Performance, with intervals", *either(judged, "Measures; Figures", "Validate the model")),
         ("25–27", "Interpretation, limitations, use in care", "", "All; the verdict is a start"),
     ]
     rows = [(item, topic, where or ("" if add else "Does not apply"), add) for item, topic, where, add in items]
     return pd.DataFrame(rows, columns=["Item", "Topic", "Covered here", "For the author to add"])
+
+
+def _full_model(findings: Findings, equation_printed: bool) -> tuple[str, str]:
+    """Covered only if a reader can work out the judged model's own risks from the report."""
+    if equation_printed and findings.model is findings.cox:
+        return "The Cox model in full; Settings", ""
+    return "", "Where the model file, or the calculator made from it, can be obtained"

@@ -11,11 +11,12 @@ from sksurv.ensemble import GradientBoostingSurvivalAnalysis
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 
 from survcore.models.rivals.boosting import boosted_trees
-from survcore.models.rivals.curves import EventGrid, incidence_of
+from survcore.models.rivals.curves import EventGrid
 from survcore.models.rivals.fitting import LEARNERS, fit_rival
 from survcore.models.rivals.learners import fit_estimator
 from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.concordance import count_pairs
+from survcore.stats.incidence import incidence_of
 from survcore.stats.outcome import Outcome
 from tests.reference import simulate
 
@@ -79,5 +80,5 @@ def test_the_grid_places_its_own_times_at_whole_numbers(times):
 
 def test_constant_hazards_share_out_the_risk_in_their_ratio():
     times = np.array([0.5, 1, 3])
-    risks = incidence_of(np.array([[times], [3 * times]]))[:, 0, 1:]
+    risks = incidence_of(np.array([[times], [3 * times]]))[:, 0]
     np.testing.assert_allclose(risks, np.outer([0.25, 0.75], -np.expm1(-4 * times)), rtol=1e-6)

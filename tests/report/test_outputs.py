@@ -30,7 +30,7 @@ def cox_run(table=TABLE, spec=SPEC, **validation):
 def result():
     status = np.where(TABLE.dead == 1, "dead", np.where(TABLE.index % 5 == 0, "transplant", "alive"))
     table = TABLE.assign(dead=status).rename(columns={"a": AWKWARD})
-    return run(table, Plan(cohort=SPEC.but(event_values=["dead"]), settings={"n_epochs": 20}))
+    return run(table, Plan(cohort=SPEC.but(event_values=["dead"], censor_competing=True), settings={"n_epochs": 20}))
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def test_a_censored_competing_event_labels_every_risk(result, files):
 
 
 def test_the_zip_holds_every_figure_and_predictions_that_give_its_measures(result, files):
-    assert sum(name.startswith("figures/") for name in files) == 9 * 4
+    assert sum(name.startswith("figures/") for name in files) == 10 * 4
     predictions = pd.read_csv(BytesIO(files["held-out-predictions.csv"]))
     assert predictions.id.tolist() == TABLE.id.tolist()
     reported = json.loads(files["metrics.json"])["models"]["deepsurv"]

@@ -77,15 +77,3 @@ class GridPrediction(Prediction, kind="grid_curves"):
 
     def __len__(self) -> int:
         return len(self.scores)
-
-
-def incidence_of(hazards: Floats) -> Floats:
-    """`GridPrediction.incidence` from cause-specific cumulative hazards of shape (causes, patients, times).
-
-    risk of c = Σ over steps of (the fall in exp(−Σ H)) · ΔHc / Σ ΔH        (Putter et al. 2007, section 3.2)
-    """
-    rises = np.diff(hazards, prepend=0).clip(min=0)
-    either = rises.sum(axis=0)
-    falls = -np.diff(np.exp(-either.cumsum(axis=1)), prepend=1)
-    risks = (falls * rises / np.maximum(either, np.finfo(float).tiny)).cumsum(axis=2)
-    return np.pad(risks, ((0, 0), (0, 0), (1, 0))).astype(np.float32)

@@ -13,10 +13,11 @@ from survcore.arrays import Floats, Ints, row_slices
 from survcore.models.formula import Chain, follow_in_blocks
 from survcore.models.rivals import boosting, learners
 from survcore.models.rivals.cause_fits import CauseFit, Learner
-from survcore.models.rivals.curves import EventGrid, GridPrediction, incidence_of
+from survcore.models.rivals.curves import EventGrid, GridPrediction
 from survcore.models.scaling import standard_scale
 from survcore.models.training_set import TrainingSet
 from survcore.optional import has_scikit_survival
+from survcore.stats.incidence import incidence_of
 from survcore.stats.outcome import Outcome
 
 # An estimator's own curves have a value for each training time, so only this many values are asked for at once.
@@ -76,7 +77,7 @@ class FittedRival:
 
     def _block(self, x: Floats) -> tuple[Floats, Floats]:
         scores, hazards = zip(*(cause.predict(x) for cause in self.causes), strict=True)
-        incidence = incidence_of(np.array(hazards))
+        incidence = np.pad(incidence_of(np.array(hazards)), ((0, 0), (0, 0), (1, 0))).astype(np.float32)
         # A competing event also moves the risk, so then its mean over the grid ranks.
         ranked = scores[0] if len(scores) == 1 else np.log(incidence[0].mean(axis=1, dtype=np.float64) + _LEAST_RISK)
         return ranked, incidence
