@@ -11,12 +11,13 @@ from pages.ui.screen import screen
 from pages.ui.server import show_error
 from pages.ui.text import literal
 from pages.ui.train.controls import choose_settings, show_patients
-from pages.ui.train.live import PACE, show_charts, show_status
+from pages.ui.train.live import PACE, live_figures, show_charts, show_status
 from pages.ui.train.settings import chosen_plan
 from pages.ui.train.tries import Try, recent_tries, show_tries, start_run
 from pages.ui.workspace import Workspace
 from survcore.errors import InputError
 from survcore.runs.plan import Plan
+from survcore.runs.tries import with_earlier_curves
 from survcore.service.store import Run
 
 LOOKS: dict[bool, Literal["primary", "secondary"]] = {True: "primary", False: "secondary"}
@@ -67,8 +68,13 @@ def training(ws: Workspace, chosen: ChosenCohort, plan: Plan | None, tries: list
         elif run:
             show_status(ws, run, events, named=True)
     learns_in_epochs = plan is not None and "n_epochs" in plan.full_settings()
-    earlier = {f"{each.name}: {each.label}": each.result for each in tries[1:] if each.result}
-    show_charts(events, earlier, downloads=bool(finished), expecting=learns_in_epochs and not finished)
+    figures = live_figures(events, expecting=learns_in_epochs and not finished)
+    if run:
+        earlier = {f"{each.name}: {each.label}": each.result for each in tries[1:] if each.result}
+        figures = with_earlier_curves(figures, ws.computed(run.plan), earlier)
+    show_charts(figures[:2], downloads=bool(finished))
+    show_tries(ws, tries)
+    show_charts(figures[2:], downloads=bool(finished))
 
 
 with page("Train", "Choose a model and press Train. The defaults suit most cohorts.") as ws:
@@ -82,4 +88,3 @@ with page("Train", "Choose a model and press Train. The defaults suit most cohor
     state = ws.status(run).state if run else None
     tries = recent_tries(ws, run) if run else []
     st.fragment(training, run_every=PACE.get(state or ""))(ws, chosen, plan, tries, state)
-    show_tries(ws, tries)

@@ -99,6 +99,11 @@ def paired_difference(first: Result, second: Result, name: str = "harrell_c") ->
     return Pairing(one, other, min(first.model.horizon, second.model.horizon)).difference(name)
 
 
+def loss_scale(model: str, settings: Mapping[str, Any]) -> str:
+    """The same for two runs only if the heights of their losses can be compared."""
+    return str([model, *map(settings.get, ("alpha", "batch_size"))])
+
+
 def training_figures(results: Mapping[str, Result]) -> list[Figure]:
     """A figure for each term of the training, with a colour for each run and its validation curve dashed."""
     merged: dict[str, Figure] = {}
@@ -110,9 +115,7 @@ def training_figures(results: Mapping[str, Result]) -> list[Figure]:
             ]
             earlier = merged[figure.title].curves if figure.title in merged else ()
             merged[figure.title] = replace(figure, curves=[*earlier, *curves])
-    scales = {
-        (result.plan.model, *map(result.model.settings.get, ("alpha", "batch_size"))) for result in results.values()
-    }
+    scales = {loss_scale(result.plan.model, result.model.settings) for result in results.values()}
     if len(scales) > 1 and "Loss" in merged:
         note = "These runs define their loss differently, so compare the curves’ shapes and not their heights."
         merged["Loss"] = replace(merged["Loss"], note=note)

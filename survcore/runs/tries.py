@@ -10,7 +10,7 @@ from survcore.figure import Figure
 from survcore.messages import listing
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.tuning import is_tuned
-from survcore.runs.compare import paired_difference, setting_text
+from survcore.runs.compare import loss_scale, paired_difference, setting_text
 from survcore.runs.history import history_figures
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
@@ -48,14 +48,21 @@ def _choices(plan: Plan) -> dict[str, str]:
     }
 
 
-def with_earlier_curves(figures: Sequence[Figure], earlier: Mapping[str, Result]) -> list[Figure]:
-    """Each figure of a training, with the earlier runs' validation curves dashed behind its own, under their labels."""
-    behind = {figure.title: list(figure.curves) for figure in figures}
+def with_earlier_curves(figures: Sequence[Figure], plan: Plan, earlier: Mapping[str, Result]) -> list[Figure]:
+    """Each figure of `plan`'s training, with the earlier runs' validation curves dashed behind, under their labels.
+
+    A loss on another scale is left out, as it would flatten the others and look better or worse for no reason.
+    """
+    behind, scale = (
+        {figure.title: list(figure.curves) for figure in figures},
+        loss_scale(plan.model, plan.full_settings()),
+    )
     for colour, (label, result) in enumerate(earlier.items(), _FIRST_COLOUR):
+        same_scale = loss_scale(result.plan.model, result.plan.full_settings()) == scale
         for figure in history_figures(result.history):
-            if figure.title in behind:
+            if figure.title in behind and (same_scale or figure.title != "Loss"):
                 behind[figure.title].append(replace(figure.curves[-1], name=label, colour=colour, dashed=True))
-    return [replace(figure, curves=behind[figure.title]) if figure.curves else figure for figure in figures]
+    return [replace(figure, curves=behind[figure.title]) for figure in figures]
 
 
 def tries_table(results: Sequence[Result], names: Sequence[str], labels: Sequence[str]) -> pd.DataFrame:

@@ -57,7 +57,7 @@ class Record(BaseModel, frozen=True):
     @property
     def short_title(self) -> str:
         """Tells this run from every other, even from one of the same name."""
-        return f"{'Trial' if self.trial else 'Run'} {self.number or self.created.strftime('of %d %b, %H.%M.%S')}"
+        return f"{'Trial run' if self.trial else 'Run'} {self.number or self.created.strftime('of %d %b, %H.%M.%S')}"
 
     @property
     def title(self) -> str:

@@ -36,10 +36,13 @@ def test_sliders_start_trials_that_are_compared_and_do_not_pile_up(tab):
     trial = tab.ws.run
     assert trial.plan().settings["dropout"] == 0.3
     rows = tab.app.table[0].value.map(lambda cell: cell.replace("\\", "").replace("\xa0", " "))
-    assert rows[["Run", "Settings"]].to_numpy().tolist() == [["Trial 2", "dropout 0.3"], ["Run 1", "dropout 0.05"]]
+    assert rows[["Run", "Settings"]].to_numpy().tolist() == [["Trial run 2", "dropout 0.3"], ["Run 1", "dropout 0.05"]]
     assert rows.iloc[:, 2].tolist() == [f"{c_index(run.result().held_out['deepsurv']):.3f}" for run in (trial, kept)]
     assert "flatters a little" in tab.text
-    loss = with_earlier_curves(history_figures(trial.result().history), {"before": kept.result()})[0].curves[-1]
+    figures, earlier = history_figures(trial.result().history), {"before": kept.result()}
+    other_scale = trial.plan().but(settings={"batch_size": 16})
+    assert [len(figure.curves) for figure in with_earlier_curves(figures, other_scale, earlier)] == [2, 2]
+    loss = with_earlier_curves(figures, trial.plan(), earlier)[0].curves[-1]
     assert (loss.name, loss.dashed, loss.y.tolist()) == ("before", True, kept.result().history["validation_loss"])
 
     tab.set("Dropout", 0.05)

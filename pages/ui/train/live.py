@@ -1,6 +1,5 @@
 """A run as it goes: its place in the queue, its progress, and the charts that move."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ from pages.ui.workspace import Workspace
 from survcore.figure import Figure, style
 from survcore.progress import Event
 from survcore.runs.history import history_figures, history_of, progress_of, trials_figure, trials_of
-from survcore.runs.result import Result
-from survcore.runs.tries import with_earlier_curves
 from survcore.service.store import Run
 
 # Seconds between looks at a run, by its state.
@@ -89,14 +86,19 @@ def _moving_chart(figure: Figure) -> None:
     st.caption(f"{figure.help} {figure.note}" if len(marks["x"]) else "This fills in as the network learns.")
 
 
-def show_charts(events: list[Event], earlier: Mapping[str, Result], downloads: bool, expecting: bool) -> None:
+def live_figures(events: list[Event], expecting: bool) -> list[Figure]:
     """While `expecting` a first point there are empty axes, so that the browser loads its chart library meanwhile."""
     trials = trials_of(events)
     figures = ([trials_figure(trials)] if trials else []) + history_figures(history_of(events))
     if expecting and not figures:
-        figures = history_figures({"loss": [], "validation_loss": [], "validation_c": []})
+        return history_figures({"loss": [], "validation_loss": [], "validation_c": []})
+    return figures
+
+
+def show_charts(figures: list[Figure], downloads: bool) -> None:
+    """Two to a row, redrawn in place."""
     grid = st.grid(2, min_column_width=340, gap="medium")
-    for figure in with_earlier_curves(figures, earlier):
+    for figure in figures:
         key = f"live-{figure.title.lower().replace(' ', '-')}"
         with grid.container(key=key, gap="xsmall"):
             _moving_chart(figure)

@@ -56,11 +56,12 @@ def recent_tries(ws: Workspace, run: Run) -> list[Try]:
 
 def show_tries(ws: Workspace, tries: list[Try]) -> None:
     """The held-out results of those that have ended, once there is something to compare."""
+    place = st.container(key="tries", gap="xsmall")  # Always there, so that the charts below keep their place.
     if len(tries) > 1:
         ended = [each for each in tries if each.result]
         results = [each.result for each in ended if each.result]
         table = ws.computed(tries_table, results, [each.name for each in ended], [each.label for each in ended])
-        with st.container(key="tries", gap="xsmall"):
+        with place:
             show_table(table, as_text=True)
             st.caption(f"Dashed lines are the earlier runs’ validation curves. {BEST_FLATTERS}")
 
