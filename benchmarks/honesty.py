@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.data.spec import CohortSpec
+from survcore.evaluation.standings import wins_on
 from survcore.parallel import run_tasks
 from survcore.report.findings import findings_of
 from survcore.runs.plan import Plan
@@ -18,6 +19,7 @@ TRUTHS = {
     "noise": lambda x: np.zeros(len(x)),
     "linear": lambda x: 0.7 * x[:, 0] - 0.4 * x[:, 1] + 0.2 * x[:, 2],
     "curved": lambda x: 0.7 * x[:, 0] + 0.6 * np.abs(x[:, 1]) + 0.3 * x[:, 0] * x[:, 2],
+    "count": lambda x: 0.6 * np.log1p(np.floor(np.expm1(1.4 * x[:, 0].clip(min=0)))) - 0.4 * x[:, 1],
     "interaction": lambda x: x[:, 0] * x[:, 1],
 }
 FRESH_PATIENTS = 5000
@@ -41,11 +43,24 @@ class Study:
     runs: int
     claims: tuple[Claim, ...]
     plan: dict = field(default_factory=dict)
+    recorded: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+
+
+def as_counts(table: pd.DataFrame) -> pd.DataFrame:
+    """The predictor that matters most as a count like that of positive nodes: half are zero, and a few over 30."""
+    return table.assign(x0=np.floor(np.expm1(1.4 * table.x0.clip(lower=0))))
+
+
+def with_wild_cell(table: pd.DataFrame) -> pd.DataFrame:
+    """The predictor that matters most as an age, of which one was typed as a date."""
+    return table.assign(x0=(60 + 10 * table.x0).where(table.index > 0, 20190312))
 
 
 CHANCE = Claim("mean C", "harrell_c", 0.48, 0.52)
 HARMLESS = Claim("mean IPA", "ipa", -0.02, 1)
 NO_FALSE_WIN = Claim("claims a win over Cox", "win", 0, 0.05)
+NO_FALSE_GAIN = Claim("claims a gain from them", "gain", 0, 0.05)
+KEEP_ALL = CohortSpec(time="time", event="event", keep_all_values=True)
 COVERS = Claim("interval covers the fresh C", "covered", 0.9, 1)
 SLOPE = Claim("mean calibration slope", "calibration_slope", 0.9, 1.1)
 STUDIES = {
@@ -56,6 +71,9 @@ STUDIES = {
     "linear": Study("linear", 600, 8, 20, (SLOPE, NO_FALSE_WIN)),
     "curved": Study("curved", 600, 8, 20, (SLOPE,)),
     "interaction": Study("interaction", 600, 5, 10, (Claim("claims a win over Cox", "win", 0.9, 1),)),
+    "skewed count": Study("count", 1000, 5, 100, (NO_FALSE_WIN,), recorded=as_counts),
+    "wild cell": Study("linear", 1000, 5, 100, (NO_FALSE_WIN,), {"cohort": KEEP_ALL}, with_wild_cell),
+    "useless columns": Study("linear", 400, 8, 100, (NO_FALSE_GAIN,), {"compare_without": ["x3", "x4", "x5"]}),
 }
 
 
@@ -69,8 +87,8 @@ def cohort(rng: np.random.Generator, patients: int, columns: int, truth: Callabl
 def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
     name, number = job
     study, rng = STUDIES[name], np.random.default_rng([first_seed, list(STUDIES).index(name), number])
-    plan = Plan(cohort=CohortSpec(time="time", event="event"), seed=number, horizon=1.0, **study.plan)
-    result = run(cohort(rng, study.patients, study.columns, TRUTHS[study.truth]), plan)
+    plan = Plan(**{"cohort": CohortSpec(time="time", event="event"), "seed": number, "horizon": 1.0} | study.plan)
+    result = run(study.recorded(cohort(rng, study.patients, study.columns, TRUTHS[study.truth])), plan)
     findings = findings_of(result)
     measures = findings.review.measures[plan.model]
     figures = {key: found.estimate for key, found in measures.items()}
@@ -78,6 +96,8 @@ def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
         fresh = cohort(rng, FRESH_PATIENTS, study.columns, TRUTHS[study.truth])
         fresh_c = concordance(fresh.time, fresh.event, result.model.predict(fresh)).estimate
         figures["covered"] = measures["harrell_c"].low <= fresh_c <= measures["harrell_c"].high
+    if NO_FALSE_GAIN in study.claims:
+        figures["gain"] = bool(wins_on(findings.review, "without"))
     return figures | {"win": findings.verdict.against_cox == "better"}
 
 

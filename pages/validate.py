@@ -12,6 +12,7 @@ from pages.ui.predict.matching import matched
 from pages.ui.results.findings import FindingsView, show_report_downloads
 from pages.ui.text import literal, short_digest
 from pages.ui.times import horizon_input
+from pages.ui.validate.rivals import rivals_input
 from pages.ui.validate.state import JudgingState
 from pages.ui.workspace import Workspace
 from survcore.data.cohort import Cohort
@@ -22,6 +23,7 @@ from survcore.evaluation.external import describe_outcome, external_horizon, in_
 from survcore.export.model_file import model_bytes
 from survcore.models.fitted import FittedModel
 from survcore.report.findings import external_findings
+from survcore.runs.result import Result
 
 RECALIBRATIONS = {"": "No", "baseline": "Overall level only", "slope": "Level and spread"}
 
@@ -53,7 +55,9 @@ def confirmed_cohort(ws: Workspace, state: JudgingState, model: FittedModel) -> 
     return cohort if ask(st.checkbox, label, confirmed, False, help=help) else None
 
 
-def show_validation(ws: Workspace, state: JudgingState, model: FittedModel, cohort: Cohort) -> None:
+def show_validation(
+    ws: Workspace, state: JudgingState, model: FittedModel, cohort: Cohort, result: Result | None
+) -> None:
     top, choices = st.container(), st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     with choices:
         last = min(model.last_time, cohort.outcome.time.max())
@@ -69,7 +73,8 @@ def show_validation(ws: Workspace, state: JudgingState, model: FittedModel, coho
             help="Makes a new model that ranks patients in the same order, but whose risks suit this table. The level "
             "corrects risks that are too high or low; the spread, risks that are too extreme or too alike.",
         )
-    findings = ws.computed(external_findings, model, cohort, horizon, recalibration)
+        rivals = rivals_input(ws, state, model, cohort, result)
+    findings = ws.computed(external_findings, model, cohort, horizon, recalibration, rivals)
     view = FindingsView(ws, state, findings)
     with top:
         view.verdict()
@@ -92,4 +97,4 @@ with page("Validate", "Test a model on patients from somewhere else, and adjust 
     if cohort := confirmed_cohort(ws, state, model):
         name_downloads_after(f"{cohort.name} with {chosen.title}")
         st.subheader("3. How it did", anchor=False)
-        show_validation(ws, state, model, cohort)
+        show_validation(ws, state, model, cohort, chosen.result)

@@ -109,7 +109,8 @@ class Contest:
 
     def _labels(self) -> dict[str, str]:
         return {key: each.label for key, each in COMPARED.items()} | {
-            "net_benefit": f"Net benefit at {self.threshold:.0%}"
+            "harrell_c": self.review.label("harrell_c"),
+            "net_benefit": f"Net benefit at {self.threshold:.0%}",
         }
 
     def _net_benefit(self, name: str) -> Estimate:

@@ -1,13 +1,14 @@
 """Rivals in an external validation: other finished models, an existing score, and learners fitted to the old table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from survcore.data.cohort import Cohort
 from survcore.errors import InputError
+from survcore.evaluation.external import external_review
 from survcore.evaluation.held_out import Fold
 from survcore.evaluation.review import Review
 from survcore.evaluation.schemes import Validation, make_splits
@@ -16,81 +17,86 @@ from survcore.models.fitted import FittedModel
 from survcore.models.registry import YARDSTICK
 from survcore.report.rivals import rival_titles
 from survcore.runs.result import Result
-from survcore.runs.rivals import Rival, learner_rivals, rivals_of, score_column, score_rival
+from survcore.runs.rivals import learner_rivals, rivals_of, score_column, score_rival
 
 
 @dataclass(frozen=True, eq=False)
 class ExternalRivals:
-    """What a finished model is set against on another table.
+    """By name, the rivals' predictions for another table's patients, and their titles."""
 
-    Attributes
+    folds: dict[str, list[Fold]]
+    titles: dict[str, str]
+
+    def added_to(self, review: Review) -> Review:
+        """The external review of the model, with these beside it."""
+        held_out = {name: replace(review.main, folds=folds) for name, folds in self.folds.items()}
+        return replace(review, held_out=review.held_out | held_out, rivals=self.titles)
+
+
+def external_rivals(
+    judged: FittedModel,
+    cohort: Cohort,
+    score: str | None = None,
+    learners: Sequence[str] = (),
+    others: Mapping[str, Any] | None = None,
+    trained_on: Result | Cohort | None = None,
+    refit_run: bool = True,
+) -> ExternalRivals:
+    """Predict for `cohort`, which is in the unit of the `judged` model, with everything that it is to be set against.
+
+    Parameters
     ----------
-    models : other finished models by name; a Cox model under "cox" is the yardstick
-    score : a column of the other table
-    trained_on : the model's own cohort, to which `refitted` are fitted
-    without : the predictors that the rival "without" lacks
+    score : a column of `cohort`. Its risks are cross-validated there, as it brings none of its own.
+    learners : the names of built-in learners, to be fitted to the patients that `judged` was `trained_on`
+    others : by name, finished models, of which the first Cox model is the yardstick; or estimators, to be fitted too
+    trained_on : a run also brings its Cox model and, with `refit_run`, its rivals
     """
+    models = {name: each for name, each in (others or {}).items() if isinstance(each, FittedModel)}
+    estimators = {name: each for name, each in (others or {}).items() if name not in models}
+    refitted, without = learner_rivals(learners, estimators, judged.seed), tuple[str, ...]()
+    if isinstance(trained_on, Result):
+        plan = trained_on.plan
+        if plan.model == judged.name and refit_run:
+            refitted, without = rivals_of(plan.but(compare_score=None), {}) | refitted, plan.compare_without
+        if judged.name != YARDSTICK:
+            models = {YARDSTICK: trained_on.models[YARDSTICK]} | models
+        trained_on = trained_on.cohort
 
-    models: Mapping[str, FittedModel] = field(default_factory=dict)
-    score: str | None = None
-    trained_on: Cohort | None = None
-    refitted: Mapping[str, Rival] = field(default_factory=dict)
-    without: Sequence[str] = ()
-
-    @classmethod
-    def of_run(cls, result: Result, refit: bool = True) -> Self:
-        """The run's Cox model and, with `refit`, its rivals but for a score, which each table has to name."""
-        rivals = rivals_of(result.plan.but(compare_score=None), {}) if refit else {}
-        cox = {} if result.plan.model == YARDSTICK else {YARDSTICK: result.models[YARDSTICK]}
-        return cls(cox, None, result.cohort, rivals, result.plan.compare_without)
-
-    def with_models(self, models: Mapping[str, FittedModel], judged: FittedModel) -> Self:
-        """With these too, under their titles. The first Cox model among them becomes the yardstick."""
-        named = dict(self.models)
-        for title, model in models.items():
-            is_yardstick = model.name == YARDSTICK != judged.name and YARDSTICK not in named
-            named[YARDSTICK if is_yardstick else f"Model {title}"] = model
-        return replace(self, models=named)
-
-    def with_learners(self, names: Sequence[str], estimators: Mapping[str, Any], judged: FittedModel) -> Self:
-        """With these too, to be fitted to the cohort that `judged` was."""
-        if not (names or estimators):
-            return self
-        own = self.trained_on
-        if own is None:
-            raise InputError("Other learners need the table that the model was trained on.", fields=("trained_on",))
-        if (len(own), own.outcome.events) != (judged.patients, judged.events):
-            raise InputError(
-                f"The model was trained on {counted(judged.patients, 'patient')} with {counted(judged.events, 'event')}"
-                f", but that table gives {len(own):,} with {own.outcome.events:,}. Give the very same table.",
-                fields=("trained_on",),
-            )
-        return replace(self, refitted={**self.refitted, **learner_rivals(names, estimators, judged.seed)})
-
-    def added_to(self, review: Review, judged: FittedModel) -> Review:
-        """The external `review` of `judged`, with every rival's predictions for the same patients."""
-        cohort, (main,) = review.cohort, review.main.folds
-        score = self.score and score_column(cohort, self.score)
-        folds: dict[str, Sequence[Fold | None]] = {}
-        for name, model in self.models.items():
-            _check_alike(name, model, judged)
-            prediction = model.predict_encoded(model.encode(cohort.columns), cohort.outcome.entry)
-            folds[name] = [replace(main, prediction=prediction.since_entry())]
-        if own := self.trained_on:
-            for name, rival in self.refitted.items():
-                folds[name] = [rival.fold(own, np.arange(len(own)), cohort, main.rows, main.label)]
-        if score:
-            splits = make_splits(cohort, Validation(scheme="cv"), judged.seed)
-            folds["score"] = [score_rival(score).fold(cohort, one.train, cohort, one.test, one.label) for one in splits]
-        found = {name: replace(review.main, folds=kept) for name in folds if (kept := list(filter(None, folds[name])))}
-        titles = rival_titles(found, cohort.spec, score, self.without)
-        return replace(review, held_out=review.held_out | found, rivals=titles)
+    folds: dict[str, Sequence[Fold | None]] = {}
+    for name, model in models.items():
+        is_yardstick = model.name == YARDSTICK != judged.name and YARDSTICK not in folds
+        folds[YARDSTICK if is_yardstick else f"Model {name}"] = _folds_of(name, model, judged, cohort)
+    if refitted:
+        own = _own_patients(judged, trained_on)
+        everyone = np.arange(len(own)), cohort, np.arange(len(cohort)), "external"
+        folds |= {name: [rival.fold(own, *everyone)] for name, rival in refitted.items()}
+    if score := score and score_column(cohort, score):
+        splits = make_splits(cohort, Validation(scheme="cv"), judged.seed)
+        folds["score"] = [score_rival(score).fold(cohort, one.train, cohort, one.test, one.label) for one in splits]
+    found = {name: kept for name, each in folds.items() if (kept := list(filter(None, each)))}
+    return ExternalRivals(found, rival_titles(found, cohort.spec, score, without))
 
 
-def _check_alike(name: str, model: FittedModel, judged: FittedModel) -> None:
+def _folds_of(name: str, model: FittedModel, judged: FittedModel, cohort: Cohort) -> Sequence[Fold]:
     units = {model.spec.time_unit, judged.spec.time_unit} - {""}
     if len(units) > 1 or (model.has_competing, bool(model.entries)) != (judged.has_competing, bool(judged.entries)):
         raise InputError(
-            f"{quoted(name)} can't be compared with the model: they differ in the unit of time, in having a competing "
+            f"The model {quoted(name)} can't be compared: the two differ in the unit of time, in having a competing "
             "event, or in late entry. Train both on the same outcome."
         )
+    review = external_review(model, replace(cohort, predictors=cohort.columns, others=cohort.others[[]]))
+    if review.seen and not external_review(judged, cohort).seen:
+        raise InputError(f"The model {quoted(name)} was fitted to these patients, which flatters it. Leave it out.")
+    return review.main.folds
+
+
+def _own_patients(judged: FittedModel, cohort: Cohort | None) -> Cohort:
+    if cohort is None:
+        raise InputError("Other learners need the table that the model was trained on.", fields=("trained_on",))
+    if (len(cohort), cohort.outcome.events) != (judged.patients, judged.events):
+        raise InputError(
+            f"The model was trained on {counted(judged.patients, 'patient')} with {counted(judged.events, 'event')}, "
+            f"but that table gives {len(cohort):,} with {cohort.outcome.events:,}. Give the very same table.",
+            fields=("trained_on",),
+        )
+    return cohort

@@ -242,6 +242,6 @@ def external_findings(
             "outside the model’s training range."
         )
     recalibrated = recalibrate(model, review, recalibration == "slope") if recalibration else None
-    review = rivals.added_to(review, model) if rivals else review
+    review = rivals.added_to(review) if rivals else review
     versions = {"survcore": __version__}
     return Findings(review, model, versions, recalibrated=recalibrated, cautions=tuple(filter(None, cautions)))

@@ -44,8 +44,8 @@ def rival_methods(review: Review) -> str:
             outcome.entry is not None
         )
     sentences.append(
-        "Models were compared by paired differences in Harrell’s C, the AUC, the integrated Brier score and net "
-        "benefit; a win was claimed only where the 95% interval for C or for that Brier score excluded zero."
+        f"Models were compared by paired differences in {review.label('harrell_c')}, the AUC, the integrated Brier "
+        "score and net benefit; a win needed a 95% interval for C or for that Brier score that excluded zero."
     )
     return " ".join(sentences)
 

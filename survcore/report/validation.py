@@ -1,9 +1,10 @@
 """External validation in one call, for Python and for `survcore validate`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from survcore.data.cohort import Cohort
+from survcore.data.cohort import Cohort, build_cohort
 from survcore.data.matching.choices import Matching, shared_out
 from survcore.data.new_patients import external_cohort
 from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
@@ -11,7 +12,9 @@ from survcore.errors import InputError
 from survcore.evaluation.external import in_model_unit, time_scale_doubt
 from survcore.models.fitted import FittedModel
 from survcore.questions import Answer, OpenQuestions, Question
+from survcore.report.external_rivals import external_rivals
 from survcore.report.findings import Findings, external_findings
+from survcore.runs.result import Result
 from survcore.tables.options import ReadOptions
 from survcore.tables.reading import Source
 
@@ -25,6 +28,10 @@ def validate(
     horizon: float | None = None,
     recalibrate: Literal["slope", "baseline"] | None = None,
     second: Source | None = None,
+    compare: Sequence[str] = (),
+    compare_score: str | None = None,
+    rivals: Mapping[str, Any] | None = None,
+    trained_on: Result | Cohort | Source | None = None,
     **choices: Any,
 ) -> Findings:
     """Judge a finished model on other patients, as `survcore validate` does.
@@ -36,6 +43,10 @@ def validate(
     horizon : when risks are judged, in the model's unit; its own horizon by default
     recalibrate : also make a model for these patients, with a new "baseline" hazard, or that and a new "slope"
     second : a table of further columns, joined on the ID
+    compare : any of "lasso", "forest" and "boosting", to be fitted to `trained_on` and judged beside the model
+    compare_score : the column of an existing score or stage to compare with
+    rivals : by name, other finished models, or scikit-survival estimators to be fitted to `trained_on`
+    trained_on : the model's own table or cohort; or its `Result`, which also brings its Cox model and its rivals
     **choices : whatever differs from the model's own table: fields of `CohortSpec`, such as `time`, `time_unit` and
         `event_values`; of `Matching`, such as `rename`, `recode` and `absent`; or of `ReadOptions`, such as `sheet`
 
@@ -65,7 +76,10 @@ def validate(
     spec = spec.but(**{"reading": spec.reading.but(**read, **for_all_columns)} | described)
     as_read = external_cohort(table, spec, model.encoder, second, matching)
     cohort = on_the_models_clock(model, as_read, matching.same_time_unit, "time_unit" in described)
-    return external_findings(model, cohort, horizon, recalibrate)
+    if not (trained_on is None or isinstance(trained_on, Result | Cohort)):
+        trained_on = build_cohort(trained_on, model.spec)
+    against = external_rivals(model, cohort, compare_score, compare, rivals, trained_on)
+    return external_findings(model, cohort, horizon, recalibrate, against)
 
 
 def on_the_models_clock(model: FittedModel, as_read: Cohort, same_unit: bool, unit_was_stated: bool) -> Cohort:

@@ -11,6 +11,8 @@ class JudgingState(FindingsState):
     confirmed: Keyed[Choice[bool]]  # by description of the outcome
     horizon: Choice[float]
     recalibration: Choice[str]
+    score: Choice[str | None]
+    learners: Choice[bool]
 
 
 class ValidateState(MatchedTableState):
