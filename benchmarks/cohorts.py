@@ -1,11 +1,14 @@
 """Public cohorts as plain numbers, for the model benchmarks."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
 from lifelines import datasets as lifelines_data
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedKFold
 from sksurv import datasets as sksurv_data
 
 from survcore.data.examples import EXAMPLES
@@ -85,6 +88,23 @@ def survset_cohorts() -> dict[str, Data]:
         frame = frame.sample(min(len(frame), 2500), random_state=0)
         cohorts[name] = _numbers(frame.assign(event=frame["event"] > 0), "time", "event")
     return cohorts
+
+
+def survset_cohort(name: str) -> tuple[np.ndarray, Outcome, int]:
+    """A whole SurvSet cohort as SurvHub takes it, and how many columns are numbers: those come first."""
+    from SurvSet.data import SurvLoader
+
+    frame = SurvLoader().load_dataset(ds_name=name)["df"].query("time >= 0")
+    numbers, levels = frame.filter(regex="^num_").astype(float), frame.filter(regex="^fac_").astype(str)
+    x = (numbers.join(pd.get_dummies(levels)) if levels.size else numbers).to_numpy(dtype=float)
+    return np.where(np.isnan(x), np.nan, x), Outcome.of(frame["time"], frame["event"] > 0), numbers.shape[1]
+
+
+def stratified_folds(x: np.ndarray, outcome: Outcome, seed: int) -> Iterator[tuple[Data, Data]]:
+    """Five pairs of training and test patients, with gaps filled by the training median."""
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(x, outcome.status):
+        filled = SimpleImputer(strategy="median", keep_empty_features=True).fit(x[train]).transform(x)
+        yield (filled[train], outcome[train]), (filled[test], outcome[test])
 
 
 # Patients, columns and the true log-risk.

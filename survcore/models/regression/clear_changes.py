@@ -18,6 +18,8 @@ from survcore.stats.regression import CoxProblem
 # The chance of taking any column when all effects are constant.
 _FALSE_ALARMS = 0.001
 _MOST_COLUMNS = 200
+# With fewer, the test's χ² is too rough, and a fit without shrinkage too noisy.
+_FEWEST_EVENTS = 300
 # Only keeps the fit finite.
 _PENALTY = 0.1
 
@@ -25,7 +27,7 @@ _PENALTY = 0.1
 def clear_changes(training: TrainingSet, scores: Floats, periods: Periods, ties: Ties) -> Chain:
     """A term that adds to `scores` (patients, scores) what they miss of those changes; empty if there are none."""
     x, outcome, cosines = training.x, training.outcome, periods.scores - 1
-    if not cosines or x.shape[1] > _MOST_COLUMNS:
+    if not cosines or x.shape[1] > _MOST_COLUMNS or outcome.events < _FEWEST_EVENTS:
         return ()
     scale = robust_scale(x)
     z = follow_in_blocks([scale], x, np.float32)

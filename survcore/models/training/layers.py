@@ -1,7 +1,7 @@
 """Dense layers of many networks at once.
 
-Values have the shape (networks, units, patients). Training differentiates them by hand: on layers this small,
-autograd's bookkeeping costs as much as the arithmetic. The tests hold the result to autograd's.
+Values have the shape (networks, units, patients). Training differentiates them by hand: with autograd, a
+search or small batches take a third longer, and a very wide layer half as long again. The tests hold the result to autograd's.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,27 +12,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from survcore.models.formula import SELU_ALPHA, SELU_SCALE, Linear
+from survcore.models.formula import Linear
 from survcore.models.training.products import is_large, thin_products
+from survcore.models.training.torch_internals import SLOPES
 
-_aten = torch.ops.aten
-
-
-class Activation(NamedTuple):
-    """`slope(gradient, before, after)` carries a gradient back through `apply`."""
-
-    apply: Callable[[Tensor], Tensor]
-    slope: Callable[[Tensor, Tensor, Tensor], Tensor]
-
-
-ACTIVATIONS = {
-    "relu": Activation(torch.relu_, lambda gradient, _, after: _aten.threshold_backward(gradient, after, 0)),
-    "selu": Activation(
-        torch.selu_, lambda gradient, _, after: _aten.elu_backward(gradient, SELU_ALPHA, SELU_SCALE, 1, True, after)
-    ),
-    "silu": Activation(functional.silu, lambda gradient, before, _: _aten.silu_backward(gradient, before)),
-    "gelu": Activation(functional.gelu, lambda gradient, before, _: _aten.gelu_backward(gradient, before)),
-    "tanh": Activation(torch.tanh_, lambda gradient, _, after: _aten.tanh_backward(gradient, after)),
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu_,
+    "selu": torch.selu_,
+    "silu": functional.silu,
+    "gelu": functional.gelu,
+    "tanh": torch.tanh_,
 }
 
 
@@ -98,12 +87,12 @@ class Dense(nn.Module):
             before = thin_products(weight, inputs).add_(self.bias)
         else:
             before = torch.baddbmm(self.bias, weight, inputs)
-        return Trace(mask, inputs, before, ACTIVATIONS[self.activation].apply(before) if self.activation else before)
+        return Trace(mask, inputs, before, ACTIVATIONS[self.activation](before) if self.activation else before)
 
     def backward(self, trace: Trace, gradient: Tensor, onward: bool = True) -> Tensor:
         """Write the parameters' gradients; with `onward`, return the inputs' gradient."""
         if self.activation:
-            gradient = ACTIVATIONS[self.activation].slope(gradient, trace.before, trace.after)
+            gradient = SLOPES[self.activation](gradient, trace.before, trace.after)
         weight = self.weight
         large = weight.grad is not None and is_large(weight, trace.inputs)
         if weight.grad is None:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
-from torch.optim.sgd import sgd
 
 from survcore.models.training.layers import Dense
-from survcore.models.training.products import thin_product
+from survcore.models.training.torch_internals import Updater, thin_product
 
 OPTIMIZERS = ("sgd", "adam", "adamw")
 _FASTEST_RATE = 0.025
@@ -18,27 +16,16 @@ _LEAST_MOMENTUM = 0.5
 TILE_WEIGHTS = 2**19
 
 
-class _Part(NamedTuple):
-    """Weights that are updated in one operation, with the optimiser's memory of them."""
-
-    weights: Tensor
-    mean: Tensor
-    square: Tensor
-    steps: Tensor
-
-    @classmethod
-    def of(cls, weights: Tensor) -> "_Part":
-        return cls(weights, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
-
-
 class FlatOptimizer:
     """Moves a module's weights into one vector, so that a step or a snapshot is one operation.
 
     A very wide layer is bound by memory traffic instead. Its gradient is made and used tile by tile, in the cache.
-    Torch's functional optimisers do the arithmetic: the classes import the compiler, which takes longer than a fit.
     """
 
     def __init__(self, module: nn.Module, settings: Mapping[str, Any]) -> None:
+        def updater(weights: Tensor) -> Updater:
+            return Updater(weights, settings["optimizer"], settings["momentum"], settings["weight_decay"])
+
         self._settings = settings
         wide = [each for each in module.modules() if isinstance(each, Dense) and each.weight[0].numel() > TILE_WEIGHTS]
         small = [each for each in module.parameters() if not any(each is layer.weight for layer in wide)]
@@ -46,7 +33,7 @@ class FlatOptimizer:
         self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
         nn.utils.vector_to_parameters(self.weights, self._parameters)
         sizes = [parameter.numel() for parameter in small]
-        self._small = _Part.of(self.weights[: sum(sizes)])
+        self._small = updater(self.weights[: sum(sizes)])
         self._gradient = torch.zeros_like(self._small.weights)
         for parameter, gradient in zip(small, torch.split(self._gradient, sizes), strict=True):
             parameter.grad = gradient.view_as(parameter)
@@ -58,19 +45,19 @@ class FlatOptimizer:
             height = max(1, TILE_WEIGHTS // inputs)
             for member in range(members):
                 for rows in (slice(start, start + height) for start in range(0, outputs, height)):
-                    self._tiles.append((layer, member, rows, _Part.of(layer.weight.data[member, rows])))
+                    self._tiles.append((layer, member, rows, updater(layer.weight.data[member, rows])))
 
     def step(self, epoch: int) -> None:
         """`epoch` counts from 0."""
         settings = self._settings
         rate = settings["learning_rate"] / (1 + settings["decay"] * epoch * (settings["scheduler"] == "inverse_time"))
-        self._update(self._small, self._gradient, rate)
+        self._small.step(self._gradient, rate)
         for layer, member, rows, tile in self._tiles:
             gradient, inputs = layer.gradient_factors
             gradient = thin_product(gradient[member, rows], inputs[member]).contiguous()
             if layer.l1_slope:
                 gradient.add_(tile.weights.sign(), alpha=layer.l1_slope)
-            self._update(tile, gradient, rate)
+            tile.step(gradient, rate)
         self._steps += 1
         if self._average is not None:
             # A short memory at first, or the random start would linger.
@@ -90,17 +77,6 @@ class FlatOptimizer:
     def snapshot(self) -> Tensor:
         """The weights that training would end with now."""
         return (self.weights if self._average is None else self._average).clone()
-
-    def _update(self, part: _Part, gradient: Tensor, rate: float) -> None:
-        rule, momentum = self._settings["optimizer"], self._settings["momentum"]
-        shared = {"lr": rate, "weight_decay": self._settings["weight_decay"], "maximize": False}
-        if rule == "sgd":
-            shared |= {"foreach": False, "dampening": 0, "nesterov": False}
-            sgd([part.weights], [gradient], [part.mean], momentum=momentum, **shared)
-        else:
-            shared |= {"fused": True, "decoupled_weight_decay": rule == "adamw", "amsgrad": False, "eps": 1e-8}
-            memory = [part.mean], [part.square], list[Tensor](), [part.steps]
-            adam([part.weights], [gradient], *memory, beta1=momentum, beta2=0.999, **shared)
 
     def release(self) -> None:
         """Give each parameter its own memory again, and let the layers forget the last batch."""

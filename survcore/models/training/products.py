@@ -3,17 +3,10 @@
 import torch
 from torch import Tensor
 
-_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
+from survcore.models.training.torch_internals import thin_product
+
 # The multiply-adds that repay the cost of calling oneDNN.
 _LARGE_PRODUCT = 2**20
-
-
-def thin_product(left: Tensor, right: Tensor) -> Tensor:
-    """`left` @ `right`.T, without a gradient. With one short side, oneDNN is twice as fast as MKL on AMD cores."""
-    if left.is_cpu and _HAS_ONEDNN:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
-        return product
-    return left @ right.T
 
 
 def thin_products(left: Tensor, right: Tensor) -> Tensor:
