@@ -100,6 +100,27 @@ def survset_cohort(name: str) -> tuple[np.ndarray, Outcome, int]:
     return np.where(np.isnan(x), np.nan, x), Outcome.of(frame["time"], frame["event"] > 0), numbers.shape[1]
 
 
+def competing_cohorts(folder: Path) -> dict[str, Data]:
+    """R survival's cohorts with a competing event, each as `write.csv` saves it."""
+    mgus, pbc, breast, waiting = (
+        pd.read_csv(find(folder, f"{name}.csv")) for name in ("mgus2", "pbc", "rotterdam", "transplant")
+    )
+    first = {"time": breast["rtime"], "event": breast["recur"]}
+    first["competing"] = (breast["recur"] == 0) & (breast["death"] == 1) & (breast["dtime"] == breast["rtime"])
+    return {
+        "mgus2, progression": (
+            _dummies(mgus[["age", "sex", "hgb", "creat", "mspike"]]),
+            Outcome.of(mgus["ptime"], mgus["pstat"], (mgus["pstat"] == 0) & (mgus["death"] == 1)),
+        ),
+        "pbc, death": (_dummies(pbc.loc[:, "trt":]), Outcome.of(pbc["time"], pbc["status"] == 2, pbc["status"] == 1)),
+        "rotterdam, recurrence": (_dummies(breast.loc[:, "age":"chemo"]), Outcome.of(**first)),
+        "transplant, transplant": (
+            _dummies(waiting[["age", "sex", "abo", "year"]]),
+            Outcome.of(waiting["futime"], waiting["event"] == "ltx", waiting["event"].isin(["death", "withdraw"])),
+        ),
+    }
+
+
 def stratified_folds(x: np.ndarray, outcome: Outcome, seed: int) -> Iterator[tuple[Data, Data]]:
     """Five pairs of training and test patients, with gaps filled by the training median."""
     for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(x, outcome.status):

@@ -1,7 +1,7 @@
 """Dense layers of many networks at once.
 
-Values have the shape (networks, units, patients). Training differentiates them by hand: with autograd, a
-search or small batches take a third longer, and a very wide layer half as long again. The tests hold the result to autograd's.
+Values have the shape (networks, units, patients). Training differentiates them by hand: with autograd, a search or
+small batches take a third longer, and a very wide layer half as long again. The tests hold the result to autograd's.
 """
 
 from collections.abc import Callable, Sequence

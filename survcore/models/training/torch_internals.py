@@ -45,6 +45,7 @@ class Updater:
 
     def step(self, gradient: Tensor, rate: float) -> None:
         """Change the weights in place."""
+        options: dict[str, Any]
         if self._rule == "sgd":
             options = self._shared | {"foreach": False, "dampening": 0, "nesterov": False}
             sgd([self.weights], [gradient], [self._mean], momentum=self._momentum, lr=rate, **options)
