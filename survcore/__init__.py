@@ -25,6 +25,7 @@ _PUBLIC = {
     "build_cohort": "data.cohort",
     "concordance": "stats.concordance",
     "cox_loss": "stats.cox_loss",
+    "findings_of": "report.findings",
     "load_model": "export.model_file",
     "metrics": "report.outputs",
     "predict": "explain.predictions",

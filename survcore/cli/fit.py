@@ -1,6 +1,7 @@
 """Train a model, validate it beside Cox, and write the model, plan, measures and report."""
 
 import json
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--resamples", type=int, metavar="N", help="for bootstrap; 100 by default")
     add("--repeat-search", action="store_true", default=None, help="search again in each bootstrap resample")
     add("--horizon", type=float, metavar="T", help="the time at which risks are judged")
+    add(
+        "--risk-cut",
+        dest="risk_cuts",
+        action="append",
+        metavar="RISK",
+        help="where a risk group begins, such as 10%%; repeatable",
+    )
 
     add = parser.add_argument_group("comparison and hazard ratios").add_argument
     add("--compare", action="append", choices=["lasso", "forest", "boosting"], help="another learner; repeatable")
@@ -49,6 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> None:
     from survcore.cli.inspect import describe_cohort
     from survcore.data.cohort import build_cohort
+    from survcore.evaluation.baseline_columns import unsplit_site
     from survcore.export.destination import TRAINING, check_folder
     from survcore.parallel import copy_this_process, using
     from survcore.report.outputs import write_outputs
@@ -72,6 +81,8 @@ def execute(args: Namespace) -> None:
         args.progress(Step("Writing the report", 0, 0))
         findings = write_outputs(result, args.out)
     print(findings.summary())
+    if site := unsplit_site(cohort, plan.validation):
+        print(f"\nTo judge the model at new sites, add --split-by {shlex.quote(site)}.")
     print(f"\nThe model, plan, measures and report are in {args.out}.")
 
 
@@ -79,7 +90,7 @@ def _plan(args: Namespace) -> "Plan":
     from survcore.runs.plan import Plan
 
     base = Plan.from_json(args.plan.read_bytes()) if args.plan else Plan(cohort=spec_from(args))
-    choices = _given(args, "model", "tune", "seed", "device", "horizon", "ratios")
+    choices = _given(args, "model", "tune", "seed", "device", "horizon", "ratios", "risk_cuts")
     choices |= _given(args, "compare", "compare_score", "compare_without")
     # A plan's settings are those of its own model and preset.
     same_preset = all(choices.get(name, getattr(base, name)) == getattr(base, name) for name in ("model", "tune"))

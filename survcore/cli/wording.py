@@ -14,6 +14,7 @@ _FLAGS = {
     "labels": "--label",
     "or_events": "--or-event",
     "predictors": "--predictor",
+    "risk_cuts": "--risk-cut",
     "statuses": "--status-means",
     "stray_cells": "--stray-text",
     "time_fallbacks": "--time",

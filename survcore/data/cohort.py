@@ -16,6 +16,7 @@ from survcore.data.predictors.lone import lone_predictor_warning
 from survcore.data.predictors.selection import select_predictors
 from survcore.data.spec import CohortSpec
 from survcore.data.spelling import with_described_unit, with_descriptions
+from survcore.messages import counted, listing
 from survcore.questions import inquiring
 from survcore.stats.outcome import Outcome
 from survcore.tables.reading import Source, read_table
@@ -59,6 +60,13 @@ class Cohort:
     def lone_predictor(self) -> str:
         """A warning if one predictor alone nearly gives the outcome, as a value known only later would; else ""."""
         return lone_predictor_warning(self.predictors, self.outcome)
+
+    def __repr__(self) -> str:
+        competing = f", {counted(int(self.outcome.competing.sum()), 'competing event')}" * self.outcome.has_competing
+        predictors = f"{counted(self.predictors.shape[1], 'predictor')}: {listing(self.predictors, 8)}"
+        return (
+            f"Cohort({counted(len(self), 'patient')}, {counted(self.outcome.events, 'event')}{competing}; {predictors})"
+        )
 
     def __len__(self) -> int:
         return len(self.outcome)

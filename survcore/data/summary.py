@@ -1,8 +1,10 @@
 """What a cohort looks like before any model is fitted."""
 
 import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,16 @@ from survcore.tables.values import as_categories, is_number, number_columns
 
 MOST_CURVES = 6
 MOST_DESCRIBED = 60
+_FEWEST_DISCLOSED = 5
+
+
+class Characteristic(NamedTuple):
+    """One row of a baseline table, as text. `column` is the predictor that it describes, if any."""
+
+    column: str
+    label: str
+    value: str
+    missing: str = ""
 
 
 def baseline_table(cohort: Cohort, most: int = MOST_DESCRIBED) -> pd.DataFrame:
@@ -22,25 +34,49 @@ def baseline_table(cohort: Cohort, most: int = MOST_DESCRIBED) -> pd.DataFrame:
     event = cohort.outcome.event
     groups = {"All patients": np.ones_like(event), "With the event": event, "Without the event": ~event}
     rows = [["Patients", *(f"{members.sum():,}" for members in groups.values()), ""]]
-    for name, column in cohort.predictors.iloc[:, :most].items():
-        filled = column.notna().to_numpy()
-        missing = f"{(~filled).sum():,}"
-        if is_number(column) and column.nunique() > 2:
-            cells = (_quartiles(column.to_numpy()[members & filled]) for members in groups.values())
-            rows.append([f"{name}, median (quartiles)", *cells, missing])
-            continue
-        levels = as_categories(column).array
-        for code, level in enumerate(levels.categories):
-            cells = (_share(levels.codes[members & filled] == code) for members in groups.values())
-            rows.append([f"{name}: {level}", *cells, "" if code else missing])
+    rows += [[label, *cells, missing] for _, label, cells, missing in _described(cohort, most, groups.values(), 0)]
     return pd.DataFrame(rows, columns=["Characteristic", *groups, "Missing"])
 
 
-def _quartiles(values: Floats) -> str:
-    return "{1} ({0} to {2})".format(*map(short_number, np.percentile(values, [25, 50, 75]))) if len(values) else ""
+def characteristics(cohort: Cohort) -> tuple[Characteristic, ...]:
+    """The baseline table of all the patients, fit to leave the hospital: no cell speaks of just a few of them."""
+    outcome, follow_up = cohort.outcome, median_follow_up(cohort.outcome)
+    rows = [("Patients", f"{len(cohort):,}"), (f"Had {cohort.spec.event_in_words}", _share(outcome.event, 0))]
+    rows += [("Had a competing event", _share(outcome.competing, 0))] * outcome.has_competing
+    followed = "not reached" if follow_up is None else f"{short_number(follow_up)} {cohort.spec.time_unit}".strip()
+    described = _described(cohort, MOST_DESCRIBED, [np.ones(len(cohort), dtype=bool)], _FEWEST_DISCLOSED)
+    return (
+        *(Characteristic("", *row) for row in [*rows, ("Median follow-up", followed)]),
+        *(Characteristic(name, label, cells[0], missing) for name, label, cells, missing in described),
+    )
 
 
-def _share(flags: Bools) -> str:
+def _described(
+    cohort: Cohort, most: int, groups: Collection[Bools], fewest: int
+) -> Iterator[tuple[str, str, list[str], str]]:
+    """Each row's predictor, its label, its cell for each group, and the count of gaps."""
+    for name, column in cohort.predictors.iloc[:, :most].items():
+        filled, words = column.notna().to_numpy(), cohort.spec.column_in_words(name)
+        missing = f"{(~filled).sum():,}"
+        if is_number(column) and column.nunique() > 2:
+            cells = [_quartiles(column.to_numpy()[members & filled], fewest) for members in groups]
+            yield name, f"{words}, median (quartiles)", cells, missing
+            continue
+        levels = as_categories(column).array
+        for code, level in enumerate(levels.categories):
+            cells = [_share(levels.codes[members & filled] == code, fewest) for members in groups]
+            yield name, f"{words}: {level}", cells, "" if code else missing
+
+
+def _quartiles(values: Floats, fewest: int) -> str:
+    if len(values) <= 2 * fewest:
+        return ""
+    return "{1} ({0} to {2})".format(*map(short_number, np.percentile(values, [25, 50, 75])))
+
+
+def _share(flags: Bools, fewest: int) -> str:
+    if 0 < flags.sum() < fewest:
+        return f"under {fewest}"
     return f"{flags.sum():,} ({flags.mean():.0%})" if len(flags) else ""
 
 

@@ -9,7 +9,7 @@ from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.horizon import FOLLOWED_SHARE, default_horizon, time_in_words
-from survcore.evaluation.review import Review
+from survcore.evaluation.review import EXTERNAL, Review
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
 from survcore.messages import quoted_list
@@ -77,7 +77,7 @@ def external_horizon(model: FittedModel, cohort: Cohort) -> float:
 
 def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = None) -> Review:
     """`cohort` must be `in_model_unit`."""
-    fold = Fold(np.arange(len(cohort)), _prediction(model, cohort).since_entry(), "external")
+    fold = Fold(np.arange(len(cohort)), _prediction(model, cohort).since_entry(), EXTERNAL)
     curve, own = observed_risks(cohort.outcome.since_entry()), model.cohort_curve
     return Review(
         cohort,
@@ -89,6 +89,7 @@ def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = 
         and np.allclose(curve.incidence, own.incidence)
         and np.allclose(curve.times, own.times),
         constant_effects=fold.prediction.constant_effects,
+        risk_groups=model.risk_groups,
     )
 
 

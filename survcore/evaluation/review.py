@@ -13,7 +13,11 @@ from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.proportionality import Proportionality
 from survcore.models.registry import YARDSTICK
+from survcore.models.risk_groups import RiskGroups
 from survcore.stats.estimate import Estimate
+
+EXTERNAL = "external"
+"""The label of an external validation's one fold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Review:
         The titles of further keys of `held_out`, which are only compared with the model.
     constant_effects : bool
         Whether the model assumes proportional hazards.
+    risk_groups : RiskGroups or None
+        The model's, if it has cut points.
     """
 
     cohort: Cohort
@@ -44,6 +50,7 @@ class Review:
     seen: bool = False
     rivals: dict[str, str] = field(default_factory=dict)
     constant_effects: bool = True
+    risk_groups: RiskGroups | None = None
 
     def __post_init__(self) -> None:
         checked_horizon(self.horizon)
@@ -61,6 +68,11 @@ class Review:
     def main(self) -> HeldOut:
         """That model's predictions."""
         return self.held_out[self.name]
+
+    @property
+    def external(self) -> bool:
+        """Whether a finished model is judged on another table."""
+        return self.main.folds[0].label == EXTERNAL
 
     @property
     def when(self) -> str:

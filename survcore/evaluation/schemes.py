@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from survcore.arrays import Bools, Ints
 from survcore.errors import InputError
@@ -91,7 +91,12 @@ class Validation(BaseModel):
         kept = {field: getattr(self, field) for field in SCHEME_FIELDS.get(scheme, ())}
         if "column" in asked:
             kept.pop("test_values")
-        return type(self).model_validate(kept | asked | {"scheme": scheme})
+        try:
+            return type(self).model_validate(kept | asked | {"scheme": scheme})
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = str(first["loc"][0])
+            raise InputError(f"The validation’s {field} can't be used: {first['msg']}.", fields=(field,)) from None
 
     def resolved(self, cohort: Cohort) -> Self:
         """With "auto" replaced: a split by the column if one is named, else by the size of the cohort."""

@@ -49,7 +49,8 @@ def verdict(review: Review) -> Verdict:
     ranking, first = _ranking(c, review.cohort.spec.event_name or "event")
     risks, second = _risks(review, ranking)
     comparison, third = against_cox(review, ranking == "better than chance")
-    sentences = (_absent(review), first, second, third, *against_rivals(review))
+    lone = "" if review.external else review.cohort.lone_predictor
+    sentences = (_absent(review), lone, first, second, third, *against_rivals(review))
     return Verdict(ranking, risks, comparison, tuple(filter(None, sentences)))
 
 

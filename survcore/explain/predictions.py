@@ -75,8 +75,9 @@ def prediction_table(
     """One row for each patient, in order.
 
     The columns are the IDs; `risk`, the log-risk; for each labelled time T, `survival_at_T`, the chance of no event of
-    any kind, `risk_by_T`, and `competing_by_T` if there is a competing event; and `flags`. `row` is added where the IDs
-    don't tell the rows apart. With late entry, times that count from it are labelled `T_after_entry`.
+    any kind, `risk_by_T`, and `competing_by_T` if there is a competing event; `risk_group`, by the risk at
+    the groups' own time, if the model has cut points; and `flags`. `row` is added where the IDs don't tell the rows
+    apart. With late entry, times that count from it are labelled `T_after_entry`.
     """
     prediction = model.predict_encoded(model.encoder.transform(patients.predictors), patients.entry)
     at = np.array(list(times.values()))
@@ -95,6 +96,10 @@ def prediction_table(
     columns: dict[str, Any] = {"risk": prediction.score()}
     for name, values in chances.items():
         columns |= {f"{name}_{label}{suffix}": each for label, each in zip(times, values.T, strict=True)}
+    if groups := model.risk_groups:
+        risk = prediction.since_entry().risk([groups.horizon])[:, 0]
+        unknown = False if entry is None else entry + groups.horizon > prediction.last_time
+        columns["risk_group"] = groups.of(np.where(unknown, np.nan, risk))
     columns["flags"] = flags
     columns |= {"survival_holds": model.spec.caveat} if model.spec.caveat else {}
     columns |= {} if patients.are_told_apart else {"row": patients.ids.index}

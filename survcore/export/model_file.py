@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field
 from survcore.arrays import Arrays, prefixed, under
 from survcore.data.encoding import Encoder
 from survcore.data.spec import CohortSpec
+from survcore.data.summary import Characteristic
 from survcore.errors import InputError
 from survcore.export.archive import pack, unpacked
 from survcore.files import write_atomically
 from survcore.models.fitted import FittedModel
+from survcore.models.risk_groups import RiskGroups
 from survcore.parts import Part, describe, rebuild
 
 _Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -36,6 +38,8 @@ class _Facts(BaseModel):
     horizon: _Time
     entries: tuple[()] | tuple[_Time, _Time, _Time]
     verdict: str
+    risk_groups: RiskGroups | None = None
+    characteristics: tuple[Characteristic, ...] = ()
 
 
 def model_description(model: FittedModel) -> tuple[dict[str, Any], Arrays]:
@@ -113,5 +117,5 @@ def _try_out(model: FittedModel) -> None:
             raise ValueError("The curves are not in order.")
     if model.uncertainty:
         model.interval_encoded(typical, None, [0.0])
-    if model.horizon > model.last_time:
+    if max(model.horizon, model.risk_groups.horizon if model.risk_groups else 0) > model.last_time:
         raise ValueError("The horizon is beyond follow-up.")

@@ -13,9 +13,12 @@ from survcore.arrays import Floats
 from survcore.data.encoding import Encoder
 from survcore.data.new_patients import Rows, entry_column, model_columns
 from survcore.data.spec import CohortSpec
+from survcore.data.summary import Characteristic
 from survcore.errors import InputError
+from survcore.messages import counted, listing
 from survcore.models.abilities import Differentiable
 from survcore.models.predictor import Predictor
+from survcore.models.risk_groups import RiskGroups
 from survcore.models.uncertainty import Uncertainty
 from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.outcome import Outcome
@@ -54,6 +57,10 @@ class FittedModel:
         What `risk_interval` needs. A run's final models have it; those of its splits, and of release 0.1, do not.
     verdict : str
         What validation found, for whoever is handed the model; empty if that was not recorded.
+    risk_groups : RiskGroups or None
+        Cut points in absolute risk, if any were set.
+    characteristics : tuple
+        The training patients' baseline table, for an external validation's report; empty in release 0.1's models.
     """
 
     name: str
@@ -72,6 +79,14 @@ class FittedModel:
     recalibrations: tuple[Recalibration, ...] = ()
     uncertainty: Uncertainty | None = None
     verdict: str = ""
+    risk_groups: RiskGroups | None = None
+    characteristics: tuple[Characteristic, ...] = ()
+
+    def __repr__(self) -> str:
+        sizes = f"{counted(self.patients, 'patient')}, {counted(self.events, 'event')}"
+        predictors = f"{counted(len(self.encoder.inputs), 'predictor')}: {listing(self.encoder.inputs, 8)}"
+        horizon = f"{self.horizon:g} {self.spec.time_unit}".strip()
+        return f"FittedModel({self.title} on {sizes}; {predictors}; horizon {horizon})"
 
     def prediction(self, frame: Rows) -> Prediction:
         """Everything predicted for the rows of `frame`, whose raw columns are matched by name."""
@@ -184,10 +199,17 @@ class FittedModel:
             raise InputError(f"The model counts time in {self.spec.time_unit}, not in {spec.time_unit}.")
         return replace(self, spec=spec)
 
+    @property
+    def constant_effects(self) -> bool:
+        """Whether it assumes proportional hazards."""
+        return self._typical.constant_effects
+
     def recalibrated(self, recalibration: Recalibration, outcome: Outcome) -> Self:
         """A new model for the cohort with this `outcome`, to which the `recalibration` was fitted."""
+        groups = self.risk_groups
         return replace(
             self,
+            risk_groups=groups if groups and groups.horizon <= recalibration.timeline.longest else None,
             cohort_curve=observed_risks(outcome.since_entry()),
             horizon=min(self.horizon, recalibration.timeline.longest),
             entries=entry_summary(outcome),

@@ -8,7 +8,11 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from survcore.data.summary import MOST_DESCRIBED, baseline_table, enough_events
+from survcore.evaluation.figures.over_time import proportionality_note, proportionality_table
+from survcore.evaluation.figures.risk_groups import risk_group_table
+from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.ratios.display import as_text, ratio_notes
+from survcore.evaluation.review import Review
 from survcore.export.print_figure import figure_bytes
 from survcore.figure import Figure
 from survcore.messages import listing
@@ -16,6 +20,7 @@ from survcore.models.registry import MODELS
 from survcore.models.training.settings import SEARCH_SETTINGS
 from survcore.models.tuning import is_tuned
 from survcore.parallel import map_on_running_helpers
+from survcore.report.cohorts import cohorts_side_by_side
 from survcore.report.findings import Findings
 from survcore.report.methods import methods
 from survcore.report.printed_cox.section import nomogram_of, printed_cox
@@ -23,6 +28,7 @@ from survcore.report.tripod import checklist
 
 
 def report_html(findings: Findings) -> bytes:
+    """The contents of report.html."""
     cohort, ratios = findings.review.cohort, findings.ratios
     drawn = [one for one in findings.figures if isinstance(one, Figure)]
     printed, nomogram = printed_cox(findings), nomogram_of(findings)
@@ -34,6 +40,9 @@ def report_html(findings: Findings) -> bytes:
         cohort=cohort,
         patient_notes=_patient_notes(findings),
         baseline=baseline_table(cohort),
+        both_cohorts=None if findings.plan else cohorts_side_by_side(findings.model, cohort),
+        risk_groups=risk_group_table(findings.review) if findings.review.held_out else None,
+        proportionality=_proportionality(findings.review),
         methods=methods(findings),
         figures=list(zip(drawn, map_on_running_helpers(_picture, drawn), strict=True)),
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
@@ -45,6 +54,13 @@ def report_html(findings: Findings) -> bytes:
         record=_record(findings),
         checklist=checklist(findings, equation_printed=not isinstance(printed, str)),
     ).encode()
+
+
+def _proportionality(review: Review) -> tuple[pd.DataFrame, str] | None:
+    try:
+        return proportionality_table(review), proportionality_note(review)
+    except NotEstimable:
+        return None
 
 
 def _picture(figure: Figure) -> str:

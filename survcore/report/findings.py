@@ -1,7 +1,7 @@
 """What a run or an external validation found, ready for a page, a report or a command."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from textwrap import fill
 
@@ -12,7 +12,7 @@ from survcore.data.cohort import Cohort
 from survcore.evaluation.baseline_columns import site_caution, unsplit_site
 from survcore.evaluation.contest import Contest
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
-from survcore.evaluation.figures import groups, over_time, risks
+from survcore.evaluation.figures import over_time, risk_groups, risks, subgroups
 from survcore.evaluation.held_out import Optimism
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import NotEstimable
@@ -27,6 +27,7 @@ from survcore.figure import Figure
 from survcore.messages import counted, quoted
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
+from survcore.models.risk_groups import RiskGroups
 from survcore.report.external_rivals import ExternalRivals
 from survcore.report.rivals import likelihood_ratio_words, rival_titles
 from survcore.runs.plan import Plan
@@ -37,20 +38,34 @@ OPTIMISM_CAVEAT = (
     "The 4Dsurvival paper’s figure, for comparison only. It scores each resample’s model on patients that it mostly "
     "trained on, so a model that memorises looks good even on pure noise. The out-of-bag figures are the result."
 )
+_LINE = 100
 _FIGURES: dict[str, Callable[[Review], Figure]] = {
-    "Risk groups": groups.risk_group_figure,
+    "Risk groups": risk_groups.risk_group_figure,
     "Calibration": risks.calibration_figure,
     "Decision curve": risks.decision_figure,
     "AUC over time": risks.auc_figure,
     "Brier score over time": risks.brier_figure,
-    "Subgroups": groups.subgroup_figure,
+    "Subgroups": subgroups.subgroup_figure,
     "Proportional hazards": over_time.proportionality_figure,
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """An external validation has no `plan` and no `cox`; only it can have a `recalibrated` model and its review."""
+    """All that is said of a model at one horizon: its `verdict`, `table()`, `figures`, `ratios` and `summary()`.
+
+    A `Result` is what training made. A `Review` measures its held-out predictions at a horizon, and `Findings` put that
+    review into words and pictures, beside the model.
+
+    Attributes
+    ----------
+    model, cox : FittedModel
+        With the findings' horizon and risk groups, ready to be saved. An external validation has no `cox` or `plan`.
+    recalibrated : (FittedModel, Review) or None
+        After an external validation, the updated model and its cross-validated review.
+    cautions : tuple of str
+        What belongs right under the verdict.
+    """
 
     review: Review
     model: FittedModel
@@ -61,8 +76,12 @@ class Findings:
     recalibrated: tuple[FittedModel, Review] | None = None
     cautions: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"Findings({self.title})\n{fill(str(self.verdict), _LINE)}"
+
     @property
     def scheme(self) -> str:
+        """That of the plan's `Validation`, or "external"."""
         return self.plan.validation.scheme if self.plan else "external"
 
     @property
@@ -86,11 +105,13 @@ class Findings:
 
     @property
     def title(self) -> str:
+        """The model and the table."""
         model = self.model.full_title + ("" if self.plan else ", externally validated")
         return f"{model} on {self.review.cohort.name}" if self.review.cohort.name else model
 
     @cached_property
     def verdict(self) -> Verdict:
+        """In a few plain sentences."""
         return verdict(self.review)
 
     @property
@@ -167,21 +188,22 @@ class Findings:
     def summary(self) -> str:
         """The verdict and the measures, for a terminal."""
         if not self.review.held_out:
-            return fill(str(self.verdict), 100)
+            return fill(str(self.verdict), _LINE)
         table = self.table().iloc[:, :-1].replace("^not estimable.*", "not estimable", regex=True)
         reasons = {one.reason for found in self.review.measures.values() for one in found.values() if one.reason}
         notes = [*self.cautions, *self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
         measures = table.set_index("Measure").rename_axis(None).to_string()
-        parts = [fill(str(self.verdict), 100), measures, "\n".join(fill(note, 100) for note in notes)]
+        parts = [fill(str(self.verdict), _LINE), measures, "\n".join(fill(note, _LINE) for note in notes)]
         if self.review.rivals:
             contest = self.contest.table().set_index("Model").rename_axis(None).to_string()
-            parts += [contest, "\n".join(fill(note, 100) for note in self.contest_notes())]
+            parts += [contest, "\n".join(fill(note, _LINE) for note in self.contest_notes())]
         return "\n\n".join(parts)
 
     def figure_makers(self) -> dict[str, Callable[[], Figure]]:
+        """By name, so that a page draws only what is looked at. Each may raise `NotEstimable`."""
         makers = dict(_FIGURES) if self.review.held_out else {}
         if self.scheme == "column" and len(self.review.main.folds) > 1:
-            makers["Splits"] = groups.split_figure
+            makers["Splits"] = subgroups.split_figure
         bound: dict[str, Callable[[], Figure]] = {name: partial(make, self.review) for name, make in makers.items()}
         if self.review.opponents:
             bound["Other models"] = self.contest.figure
@@ -196,6 +218,7 @@ class Findings:
 
 
 def figure_or_reason(name: str, make: Callable[[], Figure]) -> Figure | str:
+    """The figure, or the sentence that says why there is none."""
     try:
         return make()
     except NotEstimable as reason:
@@ -207,23 +230,43 @@ def findings_of(
     horizon: float | None = None,
     ratios: str | None = None,
     reference: Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+    risk_cuts: Iterable[float | str] | None = None,
 ) -> Findings:
-    """With the plan's `horizon`, `ratios` and `reference`, or with others; nothing is trained again."""
-    asked = {"horizon": horizon, "ratios": ratios, "reference": None if reference is None else dict(reference)}
+    """A run's verdict, measures and figures. Nothing is trained again.
+
+    Parameters
+    ----------
+    result : from `run`
+    horizon, ratios, reference, risk_cuts : as in `Plan`, whose own are taken by default
+
+    Examples
+    --------
+    >>> findings = findings_of(result, horizon=730, risk_cuts=["10%", "30%"])  # doctest: +SKIP
+    >>> findings.figures[0]  # doctest: +SKIP
+    >>> save_model(findings.model, "two-years.survcore")  # doctest: +SKIP
+    """
+    asked: dict[str, object] = {"horizon": horizon, "ratios": ratios, "risk_cuts": risk_cuts}
+    asked["reference"] = None if reference is None else dict(reference)
     plan = result.plan.but(**{name: value for name, value in asked.items() if value is not None})
     titles = {name: MODELS[name].title for name in dict.fromkeys([plan.model, YARDSTICK])}
-    spec, horizon = result.cohort.spec, plan.horizon or result.model.horizon
+    cohort, horizon = result.cohort, plan.horizon or result.model.horizon
+    groups = RiskGroups.at(horizon, plan.risk_cuts)
+    models = {name: replace(result.models[name], horizon=horizon, risk_groups=groups) for name in titles}
     others = [name for name in result.held_out if name not in titles]
-    rivals = rival_titles(others, spec, plan.compare_score, plan.compare_without)
-    model, cohort, site = result.model, result.cohort, unsplit_site(result.cohort, plan.validation)
-    constant = model.predict_encoded(model.encoder.transform(model.encoder.reference())).constant_effects
     review = Review(
-        cohort, titles, dict(result.held_out), horizon, spec.caveat, rivals=rivals, constant_effects=constant
+        cohort,
+        titles,
+        dict(result.held_out),
+        horizon,
+        cohort.spec.caveat,
+        rivals=rival_titles(others, cohort.spec, plan.compare_score, plan.compare_without),
+        constant_effects=result.model.constant_effects,
+        risk_groups=groups,
     )
+    site = unsplit_site(cohort, plan.validation)
     cautions = (site_caution(cohort, site),) if site else ()
-    return Findings(
-        review, model, result.versions, plan, result.models[YARDSTICK], dict(result.optimism), None, cautions
-    )
+    optimism = dict(result.optimism)
+    return Findings(review, models[plan.model], result.versions, plan, models[YARDSTICK], optimism, cautions=cautions)
 
 
 def external_findings(

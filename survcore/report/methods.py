@@ -2,10 +2,12 @@
 
 from survcore.data.summary import median_follow_up, short_number
 from survcore.evaluation.calibration import uses_pseudo_values
+from survcore.evaluation.figures.risk_groups import grouping_in_words
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import overlap
 from survcore.messages import counted, listing, quoted, quoted_list
 from survcore.models.registry import MODELS
+from survcore.models.risk_groups import cut_in_words
 from survcore.models.tuning import is_tuned
 from survcore.models.wording import cox_words
 from survcore.report.findings import Findings
@@ -59,6 +61,8 @@ def _model(findings: Findings, plan: Plan) -> str:
     sentences = [MODELS[model.name].methods(model.settings, plan.settings)]
     if model.full_title != model.title:
         sentences.append(f"The final model is {model.full_title}.")
+    event = findings.review.cohort.spec.event_in_words
+    sentences.append(f"Its output is the probability of {event} by any time within follow-up.")
     sentences.append("No correction for class imbalance was made.")
     if cox and cox is not model:
         sentences.append(f"The comparator was a {cox_words(cox.settings)}.")
@@ -132,6 +136,9 @@ def _measures(findings: Findings) -> str:
         "C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the splits "
         "share training patients, the variances of the measures were doubled."
         if overlap(held_out) > 1
+        else "",
+        f"Patients were {grouping_in_words(review)}, at {', '.join(map(cut_in_words, review.risk_groups.cuts))}."
+        if review.risk_groups
         else "",
         "Observed and predicted risks were also compared in each subgroup that held a tenth of the patients, and "
         "proportional hazards were tested for each predictor (Grambsch and Therneau), with Bonferroni’s correction.",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from survcore.evaluation.comparison import same_splits
-from survcore.evaluation.figures.groups import RISK_GROUPS, risk_groups
+from survcore.evaluation.figures.risk_groups import patient_groups
 from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.standings import wins_on
@@ -21,7 +21,6 @@ def held_out_predictions(review: Review) -> pd.DataFrame:
     `time` counts from the patient's entry. Log-risks are comparable only within a split.
     """
     held_out, entry = review.main, review.cohort.outcome.entry
-    third = risk_groups(held_out)[np.searchsorted(held_out.patients, held_out.rows)]
     columns = {
         "id" if review.cohort.spec.id else "row": review.cohort.ids[held_out.rows],
         "split": pd.Categorical.from_codes(held_out.fold, [fold.label for fold in held_out.folds]),
@@ -29,7 +28,7 @@ def held_out_predictions(review: Review) -> pd.DataFrame:
         "event": held_out.observed.event.astype(int),
         **({"competing": held_out.observed.competing.astype(int)} if review.cohort.outcome.has_competing else {}),
         **({} if entry is None else {"entry": entry[held_out.rows]}),
-        "risk_group": pd.Categorical.from_codes(third, RISK_GROUPS),
+        "risk_group": patient_groups(review)[np.searchsorted(held_out.patients, held_out.rows)],
     }
     for name in (name for name in review.titles | review.rivals if same_splits(held_out, review.held_out[name])):
         columns[f"{name}_log_risk"] = review.held_out[name].score
@@ -53,6 +52,7 @@ def metrics_of(findings: Findings) -> dict[str, Any]:
     optional = {
         "competing_events": int(review.cohort.outcome.competing.sum()),
         "caveat": review.caveat,
+        "risk_groups": review.risk_groups and asdict(review.risk_groups),
         "cautions": list(findings.cautions),
         "censoring_groups": review.held_out and review.main.follow_up and list(review.main.follow_up.names),
         "proportional_hazards": _proportionality(review),

@@ -1,7 +1,6 @@
 """The files that a run or an external validation leaves: in a folder, or all together in a ZIP."""
 
 import json
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -79,8 +78,7 @@ def _models(findings: Findings) -> dict[str, bytes]:
     models = {"model.survcore": findings.model}
     if findings.cox and findings.model.name != YARDSTICK:
         models["cox.survcore"] = findings.cox
-    # The findings may be at another horizon than the one that the models were trained with.
-    files = {name: model_bytes(replace(model, horizon=findings.review.horizon)) for name, model in models.items()}
+    files = {name: model_bytes(model) for name, model in models.items()}
     return files | {"plan.json": findings.plan.to_json().encode()}
 
 

@@ -1,5 +1,6 @@
 """Every choice behind a result. The same plan and table give the same numbers from Python, a command or a page."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
@@ -9,6 +10,7 @@ from survcore.errors import InputError
 from survcore.evaluation.schemes import Validation
 from survcore.formats import upgraded_plan
 from survcore.models.registry import MODELS
+from survcore.models.risk_groups import checked_cuts
 
 
 class Plan(BaseModel):
@@ -42,6 +44,8 @@ class Plan(BaseModel):
         Which hazard ratios are reported. With "auto", the classical ones where there are enough events.
     reference : dict
         By category column, the level that its hazard ratios compare with; otherwise the commonest.
+    risk_cuts : up to four risks, such as 0.1 or "10%"
+        Where each risk group begins, by the risk at the horizon. The model keeps them. Without any, thirds are shown.
     format : int
         Written by `to_json`. A plan of format 1 gives the numbers that it always gave.
 
@@ -72,6 +76,12 @@ class Plan(BaseModel):
     compare_without: tuple[str, ...] = ()
     ratios: Literal["auto", "classical", "penalised"] = "auto"
     reference: dict[str, str] = {}
+    risk_cuts: tuple[float, ...] = ()
+
+    @field_validator("risk_cuts", mode="before")
+    @classmethod
+    def _rising_fractions(cls, cuts: Any) -> Any:
+        return checked_cuts(list(cuts) if isinstance(cuts, Iterable) and not isinstance(cuts, str) else [cuts])
 
     @field_validator("compare", "compare_without", mode="before")
     @classmethod

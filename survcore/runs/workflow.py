@@ -4,7 +4,7 @@ import platform
 import time
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from survcore import __version__
 from survcore.data.cohort import Cohort, build_cohort
+from survcore.data.summary import characteristics
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut, Optimism
 from survcore.evaluation.horizon import default_horizon
@@ -19,6 +20,7 @@ from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.schemes import Split, make_splits
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
+from survcore.models.risk_groups import RiskGroups
 from survcore.models.tuning import is_tuned
 from survcore.models.uncertainty_fit import with_uncertainty
 from survcore.parallel import run_tasks
@@ -100,7 +102,7 @@ def run_cohort(
         for name, each in judged[place].items():
             by_model.setdefault(name, []).append(each)
     resampled = plan.validation.scheme == "bootstrap"
-    models = {name: with_uncertainty(fit.model, cohort.predictors, cohort.outcome) for name, fit in fits.items()}
+    models = _finished({name: fit.model for name, fit in fits.items()}, cohort, plan)
     return Result(
         plan,
         cohort,
@@ -116,6 +118,19 @@ def run_cohort(
         seconds=time.perf_counter() - started,
         versions={"survcore": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     )
+
+
+def _finished(models: dict[str, FittedModel], cohort: Cohort, plan: Plan) -> dict[str, FittedModel]:
+    """With all that those who are handed a final model need, and that a split's model does without."""
+    described = characteristics(cohort)
+    return {
+        name: replace(
+            with_uncertainty(model, cohort.predictors, cohort.outcome),
+            risk_groups=RiskGroups.at(model.horizon, plan.risk_cuts),
+            characteristics=described,
+        )
+        for name, model in models.items()
+    }
 
 
 def resolve(plan: Plan, cohort: Cohort) -> Plan:

@@ -5,8 +5,9 @@ import pytest
 from lifelines.statistics import multivariate_logrank_test
 
 from survcore.evaluation.figures.curves import p_in_words
-from survcore.evaluation.figures.groups import risk_group_figure, risk_groups, subgroup_figure
+from survcore.evaluation.figures.risk_groups import risk_group_figure, thirds
 from survcore.evaluation.figures.risks import auc_figure, brier_figure, calibration_figure, decision_figure
+from survcore.evaluation.figures.subgroups import subgroup_figure
 from survcore.stats.concordance import count_pairs
 from tests.evaluation.validations import exponential, proportional, review_of
 
@@ -18,8 +19,8 @@ def test_risk_groups_ignore_the_scale_of_each_fold_and_count_each_patient_once()
     shifted = [
         replace(fold, prediction=proportional(fold.score * (k + 1) + 10 * k)) for k, fold in enumerate(held.folds)
     ]
-    assert np.bincount(risk_groups(held)).tolist() == [1000] * 3
-    assert (risk_groups(replace(held, folds=shifted)) == risk_groups(held)).all()
+    assert np.bincount(thirds(held, 1)).tolist() == [1000] * 3
+    assert (thirds(replace(held, folds=shifted), 1) == thirds(held, 1)).all()
     repeated = replace(REVIEW, held_out={"net": replace(held, folds=held.folds * 3, resampled=True)})
     assert sum(counts[0] for counts in risk_group_figure(repeated).at_risk.counts.values()) == 3000
 
@@ -65,7 +66,7 @@ def test_a_subgroup_is_judged_on_its_own_patients():
 
 def test_the_log_rank_test_is_the_classical_one_in_held_out_folds_too():
     review = review_of({"net": lambda truth, noise: truth / 4 + noise}, patients=300)
-    outcome, group = review.cohort.outcome, risk_groups(review.main)
+    outcome, group = review.cohort.outcome, thirds(review.main, 1)
     right = multivariate_logrank_test(outcome.time, group, outcome.event).p_value
     assert 0.001 < right < 0.5
     assert risk_group_figure(review).note == f"Log-rank test: {p_in_words(right)}."

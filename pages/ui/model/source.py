@@ -9,6 +9,7 @@ from pages.ui.data.upload import show_upload, upload_input
 from pages.ui.downloads import name_downloads_after
 from pages.ui.frame import require_result, stop
 from pages.ui.inputs import ask
+from pages.ui.results.risk_groups import with_chosen_groups
 from pages.ui.text import literal
 from pages.ui.times import horizon_input
 from pages.ui.workspace import Workspace
@@ -38,7 +39,7 @@ def model_input(ws: Workspace) -> ChosenModel:
     if run and (result := ws.result(run)):
         for label, model in zip((_RUN, _YARDSTICK), result.models.values(), strict=False):
             title = run.record().title if label == _RUN else f"Cox model of {run.record().title}"
-            own[label] = ChosenModel(model, run.id, title, result)
+            own[label] = ChosenModel(with_chosen_groups(ws, run.id, result, model), run.id, title, result)
     looks = {"options": [*own, _FILE], "horizontal": True, "label_visibility": "collapsed"}
     which = ask(st.radio, "Model", ws.state.model.which, _RUN, **looks) if own else _FILE
     chosen = own.get(which) or _uploaded_model(ws, has_run=bool(own))

@@ -16,12 +16,17 @@ from pages.ui.text import literal
 from pages.ui.views import show_open_tab
 from pages.ui.workspace import Workspace
 from survcore.evaluation.assessment import MEASURES
-from survcore.evaluation.figures.groups import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
+from survcore.evaluation.figures.over_time import proportionality_figure, proportionality_note, proportionality_table
+from survcore.evaluation.figures.risk_groups import risk_group_table
+from survcore.evaluation.figures.subgroups import SUBGROUP_MEASURES, subgroup_figure, usual_subgroups
+from survcore.evaluation.influence import NotEstimable
 from survcore.figure import Figure
+from survcore.report.cohorts import cohorts_side_by_side
 from survcore.report.findings import OPTIMISM_CAVEAT, Findings, figure_or_reason
 from survcore.stats.estimate import Estimate
 
 _MOST_OPTIONS = 2000
+_MOST_ROWS_AS_TEXT = 15
 
 
 def show_report_downloads(findings: Findings) -> None:
@@ -63,17 +68,17 @@ class FindingsView:
         for caution in self._findings.cautions:
             st.caption(literal(caution))
 
-    def tabs(self, extra: dict[str, Callable[[], None]]) -> None:
+    def tabs(self, extra: dict[str, Callable[[], None]], cuts_input: Callable[[], None] = lambda: None) -> None:
         judged = bool(self._findings.review.held_out)
-        views: dict[str, Callable[[], None]] = {"Risk groups": partial(self._figures, "Risk groups")} if judged else {}
+        views: dict[str, Callable[[], None]] = {"Risk groups": partial(self._risk_groups, cuts_input)} if judged else {}
         views |= extra
         if judged:
             views["Measures"] = self._measures
             views["Calibration"] = partial(self._figures, "Calibration", "Decision curve")
-            views["Over time"] = partial(
-                self._figures, "AUC over time", "Brier score over time", "Proportional hazards"
-            )
+            views["Over time"] = self._over_time
             views["Subgroups"] = self._subgroups
+        if not self._findings.plan and self._findings.model.characteristics:
+            views["Both cohorts"] = self._both_cohorts
         if self._findings.review.opponents:
             views["Other models"] = partial(show_contest, self._findings, partial(self._figures, "Other models"))
         if ratios := self._findings.ratios:
@@ -92,6 +97,32 @@ class FindingsView:
             show_figure(figure, name)
         else:
             st.info(literal(figure), icon=":material/info:")
+
+    def _risk_groups(self, cuts_input: Callable[[], None]) -> None:
+        self._figures("Risk groups")
+        cuts_input()
+        show_table(self._ws.computed(risk_group_table, self._findings.review), as_text=True)
+
+    def _over_time(self) -> None:
+        self._figures("AUC over time", "Brier score over time")
+        review = self._findings.review
+        try:
+            found = review.proportionality
+        except NotEstimable:
+            self._figures("Proportional hazards")
+            return
+        grid = st.grid(2, min_column_width=420, gap=("small", "large"))
+        with grid.container():
+            menu = {"options": list(found.tests), "format_func": review.cohort.spec.column_in_words}
+            name = ask(st.selectbox, "Effect over time of", self._state.changing, found.strongest.predictor, **menu)
+            self._figure("Proportional hazards", self._ws.computed(proportionality_figure, review, name))
+        with grid.container():
+            show_table(proportionality_table(review), as_text=len(found.tests) <= _MOST_ROWS_AS_TEXT)
+            st.caption(proportionality_note(review))
+
+    def _both_cohorts(self) -> None:
+        table = self._ws.computed(cohorts_side_by_side, self._findings.model, self._findings.review.cohort)
+        show_table(table, as_text=True)
 
     def _measures(self) -> None:
         table = self._findings.table()
@@ -115,6 +146,7 @@ class FindingsView:
                 self._state.subgroups,
                 usual,
                 options=list(dict.fromkeys(offered)),
+                format_func=review.cohort.spec.column_in_words,
                 max_selections=6,
                 select_all=False,
                 help="Numbers are cut into thirds.",
@@ -125,7 +157,7 @@ class FindingsView:
                 self._state.subgroup_measure,
                 "harrell_c",
                 options=list(SUBGROUP_MEASURES),
-                format_func=lambda each: MEASURES[each].label,
+                format_func=review.label,
                 width=220,
                 help="How well each subgroup is ranked, or whether its risks are right on average.",
             )

@@ -13,7 +13,9 @@ class FindingsState(Section):
     ratios: RatiosState
     subgroups: Choice[list[str]]
     subgroup_measure: Choice[str]
+    changing: Choice[str]  # the predictor whose effect is drawn over time
 
 
 class ResultsState(FindingsState):
     patients: Choice[list[str]]
+    risk_cuts: Choice[tuple[float, ...]]

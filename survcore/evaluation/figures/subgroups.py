@@ -1,74 +1,18 @@
-"""Figures by groups of patients. Each raises NotEstimable where it can't be drawn."""
-
-from dataclasses import replace
+"""A measure within subgroups or splits. Each raises NotEstimable where it can't be drawn."""
 
 import numpy as np
-import pandas as pd
 
-from survcore.arrays import Bools, Floats, Ints
+from survcore.arrays import Bools
 from survcore.data.summary import as_groups
 from survcore.evaluation.assessment import MEASURES, measure
 from survcore.evaluation.baseline_columns import DEMOGRAPHIC
-from survcore.evaluation.figures.curves import estimator_name, observed_figure
-from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import FEWEST_EVENTS
-from survcore.figure import Axis, Curve, Figure, Points, Reference, brief
+from survcore.figure import Axis, Figure, Points, Reference, brief
 
-RISK_GROUPS = ("Low risk", "Middle risk", "High risk")
-_PREDICTED_TIMES = 50
-_COLOURS = (0, 2, 1)  # blue to red
 SUBGROUP_MEASURES = {"harrell_c": 0.5, "observed_expected": 1.0}
 """The measures that subgroups can be compared on, each with its line of reference."""
-
-
-def risk_groups(held_out: HeldOut) -> Ints:
-    """The third of risk, from 0, of each of `held_out.patients`, by rank in the fold: folds share no other scale."""
-    percentile = held_out.by_patient(_percentile(held_out.score, held_out.fold))
-    if held_out.resampled:
-        percentile = _percentile(percentile, np.zeros(len(percentile), dtype=int))
-    return (percentile * len(RISK_GROUPS)).astype(int)
-
-
-def _percentile(values: Floats, within: Ints) -> Floats:
-    grouped = pd.Series(values).groupby(within)
-    return np.asarray((grouped.rank() - 0.5) / grouped.transform("size"))
-
-
-def risk_group_figure(review: Review) -> Figure:
-    """Each risk group's observed curve, beside the mean of its predicted ones."""
-    held_out = review.main
-    group, outcome = risk_groups(held_out), held_out.outcome[held_out.patients]
-    help = (
-        f"Patients in thirds of predicted risk. Solid lines are what happened ({estimator_name(outcome)}, with 95% "
-        "intervals); dashed lines are what the model predicted."
-    )
-    if len(held_out.folds) > 1:
-        help += " The splits share training patients, so the test overstates the evidence; the verdict allows for that."
-    title = f"{'Out-of-bag' if held_out.resampled else 'Held-out'} risk groups: observed and predicted"
-    figure = observed_figure(outcome, review.cohort.spec, pd.Categorical.from_codes(group, RISK_GROUPS), title, help)
-    time_label, per = review.time_axis(float(outcome.time.max()))
-    # Only as far as every fold can predict: if one dropped out of the mean, a curve could rise.
-    reach = min(fold.prediction.last_time for fold in held_out.folds)
-    times = np.linspace(0, min(reach, outcome.time.max()), _PREDICTED_TIMES)
-    member = group[np.searchsorted(held_out.patients, held_out.rows)]
-    sums = np.array([np.bincount(member, risk) for risk in held_out.risks(times)])
-    means = {number: sums[:, number] / (member == number).sum() for number in np.unique(group)}
-    predicted = [
-        Curve(
-            f"{RISK_GROUPS[number]}, predicted",
-            times / per,
-            mean if outcome.has_competing else 1 - mean,
-            dashed=True,
-            colour=_COLOURS[number],
-        )
-        for number, mean in means.items()
-    ]
-    observed = [replace(curve, colour=twin.colour) for curve, twin in zip(figure.curves, predicted, strict=True)]
-    top = max(figure.y.limits[1] if figure.y.limits else 0, *(1.02 * curve.y.max() for curve in predicted))
-    axis = replace(figure.y, label=review.caveated(figure.y.label), limits=(0, top))
-    return replace(figure, x=replace(figure.x, label=time_label), y=axis, curves=[*observed, *predicted])
 
 
 def usual_subgroups(review: Review) -> list[str]:
