@@ -93,3 +93,18 @@ def test_a_refused_file_can_be_replaced_and_a_second_table_joined(page, tmp_path
     expect(count(page, "Patients")).to_have_text("77")
     expect(page.get_by_role("tab", name="Patient flow (3 left out)")).to_be_visible()
     expect(page.get_by_text("5 predictors:").locator("..")).to_contain_text("TP53")
+
+
+def test_a_refused_tick_keeps_the_editor_and_undo_takes_back_one_change(page, tmp_path):
+    patients(seen="2020-01-31").to_csv(tmp_path / "clinic.csv", index=False)
+    visit(page)
+    upload(page, tmp_path / "clinic.csv")
+    pick(page, "Change the predictors")
+    editor = page.locator('[class*="st-key-data-editor"] .dvn-scroller')
+    for row, shown in ((0, "3 predictors:"), (1, "2 predictors:"), (4, "holds dates")):
+        editor.click(position={"x": 35, "y": 52 + 35 * row})
+        expect(page.get_by_text(shown)).to_be_visible()
+        idle(page)
+    expect(editor).to_be_visible()
+    click(page, "Undo my last change to the predictors")
+    expect(page.get_by_text("3 predictors:")).to_be_visible()

@@ -155,6 +155,8 @@ def _editor(state: DataState, cohort: Cohort, try_edit: Callable[[Edit], None]) 
 def _edit(
     state: DataState, use: dict[str, bool | None], types: dict[str, Kind], try_edit: Callable[[Edit], None]
 ) -> None:
+    if not (use or types):
+        return
     edit = Edit(use, types, state.second.upload.get(""))
     try:
         with suppress(OpenQuestions):
