@@ -16,27 +16,23 @@ from survcore.data.outcome.follow_up import is_event_date, read_follow_up
 from survcore.data.outcome.status import refuse_absent_statuses
 from survcore.data.predictors.odd_values import ask_about_odd_times
 from survcore.data.rows import conditions
-from survcore.data.rows.groups import counters_of_repeats, split_groups
+from survcore.data.rows.groups import find_groups
 from survcore.data.rows.identity import (
-    COLUMNS_SEARCHED,
     id_labels,
     patient_numbers,
     propose_id,
     record_numbers,
-    repeated_key,
 )
 from survcore.data.rows.joining import join
 from survcore.data.rows.patients import Patients, one_row_each
 from survcore.data.spec import CohortSpec
-from survcore.data.spelling import as_spelt, refuse_unknown_columns, with_times_like_codes
+from survcore.data.spelling import as_spelt, in_own_unit, refuse_unknown_columns, with_times_like_codes
 from survcore.errors import InputError
 from survcore.messages import quoted
 from survcore.questions import inquiring
 from survcore.stats.outcome import COMPETING, Outcome
-from survcore.tables.names import as_named
+from survcore.tables.names import names_a_patient
 from survcore.tables.reading import Source, Table, read_table
-
-_MEASURED = ("number", "category", "mixed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +86,10 @@ def study_population(table: Table, second: Table | None, intake: Intake, trainin
     if not is_event_date(intake.spec, kinds) and not intake.spec.event_if_filled:
         refuse_absent_statuses(whole[intake.spec.event], intake.spec)
     follow_up = read_follow_up(frame, kinds, table.detected.unknown, intake)
+    intake.spec = in_own_unit(intake.spec)
     if intake.spec.start is None:
         ask_about_odd_times(frame.index, follow_up.times.written, intake)
-    likely_id = propose_id(frame, _spare(kinds, intake.spec), follow_up.endpoints[0].time)
+    likely_id = propose_id(frame, _id_candidates(kinds, intake.spec), follow_up.endpoints[0].time)
     intake.decide(id=likely_id if intake.spec.id is None else intake.spec.id)
     patients = one_row_each(frame, kinds, follow_up, intake)
     removed["Further rows of the same patient, merged"] = len(frame) - len(patients.frame)
@@ -110,6 +107,13 @@ def study_population(table: Table, second: Table | None, intake: Intake, trainin
 def _spare(kinds: dict[str, str], spec: CohortSpec) -> dict[str, str]:
     roles = {*spec.outcome_columns, spec.visit_time}
     return {name: kind for name, kind in kinds.items() if name not in roles}
+
+
+def _id_candidates(kinds: dict[str, str], spec: CohortSpec) -> dict[str, str]:
+    """Not those that the user wants as predictors, unless their name says that they are the ID."""
+    wanted = {*(spec.predictors or ()), *spec.include, *(name for name, kind in spec.types.items() if kind == "number")}
+    unsure = {name: kind for name, kind in _spare(kinds, spec).items() if kind in ("id", "text")}
+    return {name: kind for name, kind in unsure.items() if name not in wanted or names_a_patient(name)}
 
 
 def _kept_rows(
@@ -130,7 +134,7 @@ def _kept_rows(
     if training:
         conditions.refuse_absent_values(frame, own)
     if own:
-        id_column = propose_id(frame, _spare(kinds, spec)) if spec.id is None else spec.id
+        id_column = propose_id(frame, _id_candidates(kinds, spec)) if spec.id is None else spec.id
         patient = patient_numbers(frame[id_column]) if id_column else np.arange(len(frame))
         kept = np.ones(len(frame), bool)
         for words, rows in conditions.meeting(frame, own, patient, spec.date_order).items():
@@ -211,7 +215,7 @@ def _analysed(
         outcome=outcome,
         recorded=as_recorded,
         ids=ids[kept],
-        groups=_groups(frame, kinds, as_recorded, likely_id, patients.differing, intake),
+        groups=find_groups(frame, _spare(kinds, spec), as_recorded, likely_id, patients.differing, intake),
         flow=flow.flow_table(rows, removed, analysed),
         dropped=dropped,
         spec=intake.spec,
@@ -240,23 +244,3 @@ def _as_asked(endings: Endings, intake: Intake) -> Endings:
             "Risks are cumulative incidences, which allow for it."
         )
     return replace(endings, status=np.where(competing, 0, endings.status)) if spec.censor_competing else endings
-
-
-def _groups(
-    frame: pd.DataFrame, kinds: dict[str, str], outcome: Outcome, likely_id: str, varying: list[str], intake: Intake
-) -> Ints:
-    spec = intake.spec
-    measured = [name for name, kind in _spare(kinds, spec).items() if kind in _MEASURED and name != spec.id]
-    if not likely_id and not spec.id:  # an ID among the numbers is too unsure a find to merge rows by
-        numbers = [name for name in measured[:COLUMNS_SEARCHED] if kinds[name] == "number"]
-        whole = [name for name in numbers if not (frame[name].iloc[:50] % 1 > 0).any()]
-        if likely_id := repeated_key(frame, whole, outcome.time):
-            intake.notes.append(
-                f"Rows that share a value of {quoted(likely_id)} look like one patient, and are never split between "
-                "training and testing. If that column is the patient ID, say so to have them merged."
-            )
-    relatives = frame[likely_id] if likely_id and likely_id != spec.id and likely_id not in varying else None
-    if spec.alike_in is not None:
-        return split_groups(frame[list(as_named(frame.columns, spec.alike_in))], outcome, relatives)
-    ignored = {*varying, *counters_of_repeats(frame[measured[:COLUMNS_SEARCHED]], outcome)}
-    return split_groups(frame[[name for name in measured if name not in ignored]], outcome, relatives)

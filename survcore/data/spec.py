@@ -82,6 +82,7 @@ class CohortSpec(Request):
     stop_at: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     visit_time: str | None = None  # rows are visits, and this is when each took place
     landmark: float = Field(default=0, ge=0, allow_inf_nan=False)  # becomes time zero
+    window_unit: str = ""  # of `stop_at` and `landmark`, when a model's spec meets a table with another unit
 
     event: str
     event_values: tuple[str, ...] | None = None
@@ -252,7 +253,7 @@ class CohortSpec(Request):
         reading = ReadOptions(missing=self.reading.missing, repeated_names=self.reading.repeated_names)
         fields = type(self).model_fields
         unsaid = {name: fields[name].default for name in (*_FOR_ONE_FILE, *_OPTIONAL)}
-        fresh = self.but(asked={}).but(reading=reading, **unsaid)
+        fresh = self.but(asked={}).but(reading=reading, window_unit=self.time_unit, **unsaid)
         return fresh.deciding(**{name: getattr(self, name) for name in _OPTIONAL})
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from survcore.data.intake import Intake
 from survcore.data.outcome.times import unit_in_name
-from survcore.data.spec import CohortSpec
+from survcore.data.spec import DAYS_PER_UNIT, CohortSpec
 from survcore.errors import InputError
 from survcore.messages import counted, quoted
 from survcore.tables.cells import PLAIN_NUMBER
@@ -34,6 +34,15 @@ def as_spelt(spec: CohortSpec, columns: pd.Index) -> CohortSpec:
     if both := set(spec.or_events) & set(spec.competing_events):
         raise InputError(f"{quoted(both.pop().status)} can't be both part of the event and a competing event.")
     return spec
+
+
+def in_own_unit(spec: CohortSpec) -> CohortSpec:
+    """With the landmark and the stop of a model's spec in the time unit of this table."""
+    if not {spec.window_unit, spec.time_unit} <= DAYS_PER_UNIT.keys():
+        return spec
+    factor = DAYS_PER_UNIT[spec.window_unit] / DAYS_PER_UNIT[spec.time_unit]
+    stop_at = spec.stop_at and spec.stop_at * factor
+    return spec.rewritten(landmark=spec.landmark * factor, stop_at=stop_at, window_unit=spec.time_unit)
 
 
 def refuse_unknown_columns(spec: CohortSpec, columns: pd.Index) -> None:

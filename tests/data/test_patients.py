@@ -156,3 +156,10 @@ def test_groups_do_not_depend_on_the_predictors():
 def test_repeats_stay_together_though_a_column_tells_them_apart():
     frame = stacked(patients(drug="a"), patients(drug="b")).drop(columns="patient_id")
     assert cohort(frame, exclude=["drug"]).groups.tolist() == cohort(frame).groups.tolist() == list(range(80)) * 2
+
+
+def test_a_long_record_number_is_the_id_unless_it_is_asked_for():
+    frame = patients(**{"Hosp No": np.random.default_rng(0).integers(10**6, 10**7, 80)})
+    assert cohort(frame).left_out == {"Hosp No": "An ID."}
+    assert cohort(frame.drop(columns="patient_id")).spec.id == "Hosp No"
+    assert "Hosp No" in cohort(frame.drop(columns="patient_id"), include=["Hosp No"]).predictors

@@ -35,7 +35,6 @@ RELAPSED = np.where(DEAD, LUCK < 0.6, LUCK < 0.2)
         (np.where(DEAD & (LUCK < 0.4), np.where(LUCK < 0.2, "heart", "cancer"), None), "filled only for patients who"),
         (np.where(DEAD, np.nan, LUCK), "filled only for patients who did not"),
         (np.where(DEAD ^ (LUCK < 0.01), "B", "A"), "mirrors the status"),
-        (np.random.default_rng(0).integers(10**6, 10**7, 300), "An ID"),
         (BASE["weight"] * 2.2046 // 0.1 / 10, "A copy of “weight”"),
         (-12 * BASE["age"], "A copy of “age”"),
         (pd.factorize(BASE["town"])[0], "A copy of “town”"),

@@ -229,3 +229,10 @@ def test_a_spec_of_format_1_gives_the_cohort_it_gave():
     built = build_cohort(frame, CohortSpec(**upgraded_spec(stored)))
     assert (len(built), built.outcome.has_competing) == (199, False)
     assert built.spec.caveat == "if event “2” could not occur"
+
+
+def test_a_models_landmark_and_stop_are_converted_to_another_tables_unit():
+    built = cohort(BASE, time_unit="days", landmark=70, stop_at=700)
+    spec = built.spec.for_another_table().but(time_unit="weeks")
+    found = external_population(read_table(BASE.assign(time=BASE["time"] / 7)), spec)
+    np.testing.assert_allclose(found.outcome.time * 7, built.outcome.time)

@@ -12,7 +12,7 @@ from survcore.data.outcome.status import describe_statuses
 from survcore.data.population import Population
 from survcore.data.predictors.later import checks_against, two_valued
 from survcore.data.predictors.later_checks import NAMES_DEATH, Sign, names_later
-from survcore.data.predictors.odd_values import WIDE
+from survcore.data.rows.identity import COLUMNS_SEARCHED
 from survcore.data.spec import CohortSpec, Endpoint
 from survcore.messages import counted, quoted
 from survcore.questions import Answer
@@ -85,8 +85,14 @@ def _other_endpoints(
     ]
     places = population.frame.columns
     near = {places[at]: name for name in lasting for at in _beside(places.get_loc(name), len(places))}
-    named = [name for name in usable.columns[: 10 * WIDE] if NAMES_DEATH.search(words(name)) and names_later(name)]
+    named = [
+        name
+        for name in dict.fromkeys([*usable.columns[:COLUMNS_SEARCHED], *signs])
+        if NAMES_DEATH.search(words(name)) and names_later(name)
+    ]
     for name in two_valued(usable[list(dict.fromkeys([*named, *usable.columns.intersection(list(near))]))]):
+        if usable[name].notna().mean() < _MOST_PATIENTS:  # a cause of death, not a status
+            continue
         statuses = describe_statuses(usable[name])
         happened = np.isin(as_labels(usable[name]), statuses.proposed) if statuses.certain else np.ones_like(censored)
         time = near.get(name) or next(iter(lasting), None)
@@ -156,7 +162,7 @@ def _possible_entries(
         before_end = (time < outcome.time).mean() >= _MOST_PATIENTS
         if name not in answered and before_end and checks.never_exceeds(time.clip(0).to_numpy()):
             found.append(name)
-    named = (name for name in usable.columns[: 10 * WIDE] if _is_named_entry(usable, name, outcome, spec))
+    named = (name for name in usable.columns[:COLUMNS_SEARCHED] if _is_named_entry(usable, name, outcome, spec))
     return list(dict.fromkeys([*found, *named]))
 
 

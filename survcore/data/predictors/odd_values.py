@@ -1,6 +1,5 @@
 """Numbers that are probably not quantities: codes for missing, slips of the hand, and codes for groups."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -17,7 +16,10 @@ MOST_ASKED_APART = 10  # columns; with more, one question covers them all
 
 _ROWS_SIEVED = 2000
 _FEWEST_VALUES = 20
-_MISSING_CODE = re.compile(r"-?(9+[678]?|8{2,}|7{2,})(\.9+)?|-1")
+_NINES = [f"{'9' * count}{end}" for count in range(1, 9) for end in ("", "6", "7", "8", ".9", ".99")]
+_CODES = np.array([*_NINES, *(digit * count for digit in "78" for count in range(2, 7))], np.float64)
+_MISSING_CODES = np.concatenate([_CODES, -_CODES, [-1]])
+_MOST_AT_ONE_END = 4
 _FEWEST_REPEATS = 3  # of a code that lies only a little apart
 _A_LITTLE_APART = 0.25  # of the other values' range
 
@@ -80,18 +82,14 @@ def _sieved(frame: pd.DataFrame) -> Iterator[str]:
             far = np.maximum(most - high, low - least) > _WILD / 4 * (high - low)
             distinct = 1 + (np.diff(ordered, axis=1) > 0).sum(axis=1)
             sparse = (distinct >= _FEWEST_CODES) & (distinct <= _MOST_CODES) & (distinct < _SPARSE * (most - least + 1))
-        coded = [_is_code(one) or _is_code(other) for one, other in zip(least.tolist(), most.tolist(), strict=True)]
+        coded = np.isin(least, _MISSING_CODES) | np.isin(most, _MISSING_CODES)
         yield from frame.columns[part][far | sparse | coded]
-
-
-def _is_code(value: float) -> bool:
-    return bool(_MISSING_CODE.fullmatch(number_text(value)))
 
 
 def _missing_codes(distinct: Floats, counts: np.ndarray, wide: bool) -> list[float]:
     """Values such as 999 or -9 at either end, set apart from all the rest."""
-    coded = np.array([_is_code(value) for value in distinct[:3]] + [False]).argmin()
-    above = np.array([_is_code(value) for value in distinct[::-1][:4]] + [False]).argmin()
+    coded = np.append(np.isin(distinct[:_MOST_AT_ONE_END], _MISSING_CODES), False).argmin()
+    above = np.append(np.isin(distinct[::-1][:_MOST_AT_ONE_END], _MISSING_CODES), False).argmin()
     for top, bottom in ((top, bottom) for top in range(above, -1, -1) for bottom in range(coded, -1, -1)):
         rest = slice(bottom, len(distinct) - top)
         if len(distinct[rest]) < 2:

@@ -4,27 +4,50 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Floats, Ints
-from survcore.data.rows.identity import COLUMNS_SEARCHED, patient_numbers
+from survcore.data.intake import Intake
+from survcore.data.rows.identity import COLUMNS_SEARCHED, patient_numbers, repeated_key
+from survcore.messages import quoted
 from survcore.stats.outcome import Outcome
-from survcore.tables.values import is_number
+from survcore.tables.names import as_named
+from survcore.tables.values import is_number, number_columns, with_columns
 
 _PAIRS_COMPARED, _FEWEST_PAIRS = 2000, 10
 # Rows with one outcome are repeats if most columns agree in most such pairs, as they would hardly ever do by luck.
 _FEWEST_ALIKE, _SHARE_ALIKE, _BEYOND_LUCK, _RARE = 3, 2 / 3, 0.5, 0.01
-_COLUMNS_AT_ONCE = 256
+_MEASURED = ("number", "category", "mixed")
 
 
-def split_groups(columns: pd.DataFrame, outcome: Outcome, relatives: pd.Series | None) -> Ints:
+def find_groups(
+    frame: pd.DataFrame, kinds: dict[str, str], outcome: Outcome, likely_id: str, differing: list[str], intake: Intake
+) -> Ints:
+    """A number for each patient, from their outcome and the measured columns among `kinds`, predictors or not."""
+    spec, ignored = intake.spec, {*differing, intake.spec.id}
+    measured = [name for name, kind in kinds.items() if kind in _MEASURED and name not in ignored]
+    searched = frame[measured[:COLUMNS_SEARCHED]]
+    if not likely_id and not spec.id:  # an ID among the numbers is too unsure a find to merge rows by
+        head = searched.iloc[:50, number_columns(searched)]
+        if likely_id := repeated_key(frame, head.columns[~(head % 1 > 0).any()].tolist(), outcome.time):
+            intake.notes.append(
+                f"Rows that share a value of {quoted(likely_id)} look like one patient, and are never split between "
+                "training and testing. If that column is the patient ID, say so to have them merged."
+            )
+    relatives = frame[likely_id] if likely_id and likely_id not in ignored else None
+    if spec.alike_in is not None:
+        return _equal_rows(frame, list(as_named(frame.columns, spec.alike_in)), outcome, relatives)
+    counters = set(_counters_of_repeats(searched, outcome))
+    return _equal_rows(frame, [name for name in measured if name not in counters], outcome, relatives)
+
+
+def _equal_rows(frame: pd.DataFrame, names: list[str], outcome: Outcome, relatives: pd.Series | None) -> Ints:
     """Equal numbers for rows with the same outcome and cells, and for those that share a value of `relatives`."""
     marks = _mixed(outcome.time + 0.0, 0) + outcome.status.astype(np.uint64)
     suspects = pd.Series(marks).duplicated(keep=False).to_numpy().nonzero()[0]
-    for first in range(0, columns.shape[1], _COLUMNS_AT_ONCE):
+    for place, name in enumerate(names, 1):
         if not suspects.size:
             break
-        for place, (_, column) in enumerate(columns.iloc[:, first : first + _COLUMNS_AT_ONCE].items(), first + 1):
-            marks[suspects] += _mixed(_cells(column, suspects), place)
-            if place % 4 == 0:
-                suspects = suspects[pd.Series(marks[suspects]).duplicated(keep=False).to_numpy()]
+        marks[suspects] += _mixed(_cells(frame[name], suspects), place)
+        if place % 4 == 0:
+            suspects = suspects[pd.Series(marks[suspects]).duplicated(keep=False).to_numpy()]
     groups: Ints = pd.factorize(marks)[0]
     if relatives is None or relatives.is_unique:
         return groups
@@ -36,7 +59,7 @@ def split_groups(columns: pd.DataFrame, outcome: Outcome, relatives: pd.Series |
     return np.asarray(pd.factorize(csgraph.connected_components(links, directed=False)[1][groups])[0])
 
 
-def counters_of_repeats(columns: pd.DataFrame, outcome: Outcome) -> list[str]:
+def _counters_of_repeats(columns: pd.DataFrame, outcome: Outcome) -> list[str]:
     """The columns that tell apart rows which most others show to be repeats, as a visit's number or a drug would."""
     order = np.lexsort((outcome.status, outcome.time))
     tied = ((np.diff(outcome.time[order]) == 0) & (np.diff(outcome.status[order]) == 0)).nonzero()[0]
@@ -46,17 +69,15 @@ def counters_of_repeats(columns: pd.DataFrame, outcome: Outcome) -> list[str]:
     tied = rng.permutation(tied)[:_PAIRS_COMPARED]
     one, other = order[tied], order[tied + 1]
     stranger = rng.integers(len(outcome), size=len(tied))
-    agree, luck = {}, {}
-    for name, column in columns.iloc[:, :COLUMNS_SEARCHED].items():
-        cells = _cells(column, one)
-        if (by_luck := (cells == _cells(column, stranger)).mean()) < 1:
-            agree[name], luck[name] = cells == _cells(column, other), by_luck
-    alike = [name for name in agree if agree[name].mean() - luck[name] >= _BEYOND_LUCK * (1 - luck[name])]
-    if len(alike) < max(_FEWEST_ALIKE, _SHARE_ALIKE * len(agree)):
+    rows = columns.iloc[np.concatenate([one, other, stranger])]
+    codes = {name: rows[name].array.codes for name in rows.columns[~number_columns(rows)]}
+    own, *theirs = np.split(np.nan_to_num(with_columns(rows, codes).to_numpy(np.float64), nan=np.inf), 3)
+    agree, luck = own == theirs[0], (own == theirs[1]).mean(axis=0)
+    alike = (agree.mean(axis=0) - luck >= _BEYOND_LUCK * (1 - luck)) & (luck < 1)
+    if alike.sum() < max(_FEWEST_ALIKE, _SHARE_ALIKE * (luck < 1).sum()):
         return []
-    together = np.all([agree[name] for name in alike], axis=0).mean()
-    evident = together >= _BEYOND_LUCK and np.prod([luck[name] for name in alike]) < _RARE
-    return [name for name in agree if name not in alike] if evident else []
+    evident = agree[:, alike].all(axis=1).mean() >= _BEYOND_LUCK and luck[alike].prod() < _RARE
+    return columns.columns[~alike & (luck < 1)].tolist() if evident else []
 
 
 def _cells(column: pd.Series, rows: Ints) -> Floats:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from survcore.arrays import Floats, Ints
 from survcore.tables.names import names_a_patient, names_an_id, words
-from survcore.tables.values import as_labels, number_blocks, number_columns
+from survcore.tables.values import as_labels, is_number, number_blocks, number_columns
 
 COLUMNS_SEARCHED = 300  # for keys and times, which stand before any thousands of measurements
 _PAIRS_COMPARED = 500
+_EXACT = 1e15  # whole numbers below this are held exactly
 _FEWEST_TIMES = 10
 _MOSTLY_DISTINCT = 0.95  # with fewer distinct values than this share of its cells, a column repeats
 _FEWEST_ALIKE, _SHARE_ALIKE = 4, 0.3  # of the columns, in one patient's rows: the key, the time, the status and more
@@ -86,6 +87,8 @@ def id_labels(frame: pd.DataFrame, id_column: str | None) -> NDArray[Any]:
     """Each row's ID as text; its number in the file where it has none."""
     if not id_column:
         return np.array(list(map(str, frame.index.tolist())), dtype=object)
+    if is_number(column := frame[id_column]) and ((column % 1 == 0) & (column.abs() < _EXACT)).all():
+        return np.array(list(map(str, column.astype(np.int64).tolist())), dtype=object)  # the quick way
     ids: NDArray[Any] = as_labels(frame[id_column])
     blank = ids == ""
     ids[blank] = [f"row {row}" for row in frame.index[blank]]

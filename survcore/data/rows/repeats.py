@@ -11,7 +11,7 @@ from survcore.data.intake import Intake
 from survcore.data.rows.identity import first_rows
 from survcore.data.spec import Repeats
 from survcore.messages import listing, quoted_list
-from survcore.questions import one_of
+from survcore.questions import Answer, one_of
 from survcore.tables.values import as_categories, as_labels, number_columns, with_columns
 
 _FEW_PATIENTS = 0.1  # a column that differs for at most this share was mistyped or measured twice; it does not change
@@ -73,15 +73,18 @@ def _ask(ids: pd.Series, columns: list[str], field: str, intake: Intake) -> None
         field,
         f"The rows{where} for patient {quoted_list(who, 3)} (rows {listing(ids.index, 6)}) disagree in "
         f"{quoted_list(columns)}.",
-        one_of(
-            field,
-            {
-                "first": "use the first row",
-                "last": "use the last row",
-                "drop_patients": "leave this patient out" if len(who) == 1 else f"leave these {len(who):,} out",
-                "drop_columns": "leave those columns out, for everyone",
-            },
-        ),
+        [
+            *one_of(
+                field,
+                {
+                    "first": "use the first row",
+                    "last": "use the last row",
+                    "drop_patients": "leave this patient out" if len(who) == 1 else f"leave these {len(who):,} out",
+                    "drop_columns": "leave those columns out, for everyone",
+                },
+            ),
+            *[Answer("they are different patients", {"id": ""})] * (field == "repeats"),
+        ],
         columns,
         ids.index,
     )
