@@ -90,7 +90,7 @@ def new_patients(
     """
     tables = [_read_like(source, spec, options)]
     tables += [] if second is None else [read_table(second, ReadOptions(missing=spec.join_reading.missing))]
-    (table, *others), matching = _matched(tables, matching, spec, encoder, [spec.entry])
+    (table, *others), matching = _matched(tables, matching, spec, encoder, _entry_role(spec))
     frame, notes = table.frame, list(table.detected.notes)
     spare = _spare(frame, spec, encoder)
     named = identifying_columns(frame, spare, matching.id, spec.id)
@@ -158,8 +158,7 @@ def external_cohort(
     OpenQuestions : as `build_cohort` and `new_patients` do
     """
     tables = [read_table(source, spec.reading), *([] if second is None else [read_table(second, spec.join_reading)])]
-    endpoints = (name for each in (*spec.or_events, *spec.competing_events) for name in (each.time, each.status))
-    (table, *others), matching = _matched(tables, matching, spec, encoder, [spec.entry, *endpoints])
+    (table, *others), matching = _matched(tables, matching, spec, encoder, _entry_role(spec) | _endpoint_roles(spec))
     found = external_population(table, spec, *others)
     _refuse_varying(found.varying, encoder)
     predictors, absent = _predictors(found.frame, found.spec, encoder, matching)
@@ -201,15 +200,29 @@ def _read_like(source: Rows, spec: CohortSpec, options: ReadOptions | None) -> T
 
 
 def _matched(
-    tables: list[Table], matching: Matching, spec: CohortSpec, encoder: Encoder, roles: Sequence[str | None]
+    tables: list[Table], matching: Matching, spec: CohortSpec, encoder: Encoder, roles: Mapping[str, str]
 ) -> tuple[list[Table], Matching]:
     """The tables in the model's terms. The first must have the columns of these further `roles`."""
     matching = in_model_terms(matching, tables, encoder)
     tables = [matched(table, matching, encoder, spec.merge) for table in tables]
     frame = tables[0].frame
-    if lacking := [name for name in dict.fromkeys(filter(None, roles)) if find(frame.columns, [name])[0] < 0]:
-        raise OpenQuestions(*(absent_role(name, _spare(frame, spec, encoder), name == spec.entry) for name in lacking))
+    if lacking := [name for name in roles if find(frame.columns, [name])[0] < 0]:
+        raise OpenQuestions(*(absent_role(name, _spare(frame, spec, encoder), roles[name]) for name in lacking))
     return tables, matching
+
+
+def _entry_role(spec: CohortSpec) -> dict[str, str]:
+    return {spec.entry: "says when each patient entered"} if spec.entry else {}
+
+
+def _endpoint_roles(spec: CohortSpec) -> dict[str, str]:
+    endpoints = {"a further endpoint": spec.or_events, "a competing event": spec.competing_events}
+    return {
+        name: f"is the {part} of {words}"
+        for words, listed in endpoints.items()
+        for each in listed
+        for part, name in (("time", each.time), ("status", each.status))
+    }
 
 
 def _joined(frame: pd.DataFrame, key: str | None, second: Table, spec: CohortSpec, encoder: Encoder) -> pd.DataFrame:

@@ -12,9 +12,10 @@ from survcore.evaluation.horizon import FOLLOWED_SHARE, default_horizon, time_in
 from survcore.evaluation.review import EXTERNAL, Review
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS
-from survcore.messages import quoted_list
+from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
 from survcore.stats.aalen_johansen import observed_risks
+from survcore.stats.outcome import COMPETING
 from survcore.stats.prediction import Prediction
 from survcore.stats.recalibration import Recalibration
 
@@ -25,6 +26,7 @@ _SUSPECT_RATIO = 3.5
 def in_model_unit(model: FittedModel, cohort: Cohort) -> Cohort:
     """The cohort with its times converted to the model's unit. Where either unit is unstated, they count as one."""
     own, wanted = cohort.spec.time_unit, model.spec.time_unit
+    cohort = replace(cohort, spec=cohort.spec.rewritten(event_name=cohort.spec.event_name or model.spec.event_name))
     if not (own and wanted) or own == wanted:
         return replace(cohort, spec=cohort.spec.but(time_unit=own or wanted))
     if not {own, wanted} <= DAYS_PER_UNIT.keys():
@@ -47,10 +49,18 @@ def describe_outcome(model: FittedModel, cohort: Cohort) -> list[str]:
         unit = f"taken to be in the model’s unit ({wanted or 'which it does not record'})"
     else:
         unit = f"in {own}, " + ("like the model’s" if own == wanted else f"converted to the model’s {wanted}")
+    if spec.since_entry:
+        unit = f"in {spec.since_entry} since entry at the age in {quoted(spec.entry)}"
+    elif spec.entry:
+        unit += f", from entry at {quoted(spec.entry)}"
+    competing = int((cohort.outcome.status == COMPETING).sum())
+    found = f"{spec.competing_in_words}, in {competing:,} patients" if competing else "none in this table"
+    modelled = "" if model.has_competing else " The model knows of none."
     return [
         f"Time: {quoted_list(spec.time_columns)}, {unit}.",
         f"Event: {spec.event_words}, in {events:,} of {len(cohort):,} patients ({events / len(cohort):.0%}; "
         f"the model’s training patients had {model.events / model.patients:.0%}).",
+        *([f"Competing event: {found}.{modelled}"] if competing or model.has_competing else []),
     ]
 
 

@@ -8,6 +8,8 @@ import pytest
 
 import survcore
 from tests.cli.test_matching_options import HERE, OURS, PLAN, THEIRS
+from tests.explain.test_predictions import SPEC as LATE_ENTRY
+from tests.explain.test_predictions import exponential
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +63,19 @@ def test_the_empty_table_can_be_filled_in_whatever_its_columns_are_called(tab):
     found = pd.read_csv(io.BytesIO(tab.redraw().download("Download predictions").contents))
     assert found["Patient ID"].tolist() == ["A1"]
     assert found["flags"].isna().all()
+
+
+def test_both_pages_take_a_model_with_a_competing_event_and_late_entry(tab):
+    result = survcore.run(exponential(600), PLAN.but(cohort=LATE_ENTRY.but(event_name="relapse"), horizon=2))
+    tab.show(result)
+    theirs = exponential(300, seed=1).rename(columns={"entered": "since", "state": "status"})
+    tab.upload(tab.state.predict.table, theirs)
+    tab.go("predict").set("Which column is “entered”?", "since")
+    found = pd.read_csv(io.BytesIO(tab.download("Download predictions").contents))
+    expected = result.model.prediction(exponential(300, seed=1)).since_entry().competing_risk([2])
+    np.testing.assert_allclose(found[["competing_by_2_after_entry"]], expected)
+
+    tab.upload(tab.state.validate, theirs.rename(columns={"status": "state"}))
+    tab.go("validate").set("Which column is “entered”?", "since").set("The time unit and the event are right", True)
+    assert f"in {(theirs['status'] == 2).sum()} patients" in tab.text
+    assert "3. How it did" in tab.text

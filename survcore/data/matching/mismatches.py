@@ -65,9 +65,8 @@ def absent_columns(
     return [_absent_column(frame, encoder.columns[encoder.inputs.get_loc(name)], spare) for name in absent]
 
 
-def absent_role(name: str, spare: Sequence[str], is_entry: bool) -> Question:
+def absent_role(name: str, spare: Sequence[str], role: str) -> Question:
     """The question for a column that the outcome needs, and that can't be imputed."""
-    role = "says when each patient entered" if is_entry else "is part of the outcome"
     evidence = f"The table has no column {quoted(name)}, which {role}. The model can’t do without it."
     if not spare:
         raise InputError(f"{evidence} Add it.")
