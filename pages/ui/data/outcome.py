@@ -32,7 +32,7 @@ def outcome_input(
 
     The choices start from `base` where this table has its columns, and otherwise from a proposal.
     """
-    if base and all(name in table.kinds for name in base.outcome_columns):
+    if base and all(name in table.kinds for name in filter(None, (base.start, *base.time_columns, base.event))):
         proposal = Proposal(base.time_columns, base.event, base.start)
     else:
         proposal = ws.computed(propose_outcome, table)
