@@ -38,8 +38,8 @@ class Fonts:
     def in_use(self) -> Iterator[None]:
         """Draw with these fonts, and without matplotlib's complaint about each letter or weight that they lack."""
         settings: dict[Any, Any] = {
-            "font.family": [_OWN_FONT, *self.families, "sans-serif"],
-            "font.sans-serif": ["Arial", _OWN_FONT],
+            "font.family": ["sans-serif", *self.families],
+            "font.sans-serif": [_OWN_FONT, "Arial"],
             "pdf.fonttype": _PDF_TRUETYPE if all(map(_is_truetype, self.families)) else _PDF_DRAWN,
         }
         with rc_context(settings), _quietly(), warnings.catch_warnings():

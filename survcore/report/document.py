@@ -32,6 +32,9 @@ def report_html(findings: Findings) -> bytes:
     cohort, ratios = findings.review.cohort, findings.ratios
     drawn = [one for one in findings.figures if isinstance(one, Figure)]
     printed, nomogram = printed_cox(findings), nomogram_of(findings)
+    # The nomogram takes longest, so it goes first.
+    in_turn = drawn if isinstance(nomogram, str) else [nomogram, *drawn]
+    pictures = dict(zip(in_turn, map_on_running_helpers(_picture, in_turn), strict=True))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.loader = FileSystemLoader(Path(__file__).parent)
     template = environment.get_template("report.html.jinja")
@@ -44,12 +47,12 @@ def report_html(findings: Findings) -> bytes:
         risk_groups=risk_group_table(findings.review) if findings.review.held_out else None,
         proportionality=_proportionality(findings.review),
         methods=methods(findings),
-        figures=list(zip(drawn, map_on_running_helpers(_picture, drawn), strict=True)),
+        figures=[(one, pictures[one]) for one in drawn],
         not_drawn=[one for one in findings.figures if isinstance(one, str)],
         ratios=None if ratios is None else as_text(ratios),
         ratios_notes=ratio_notes(ratios) if ratios else [],
         printed=printed,
-        nomogram=nomogram if isinstance(nomogram, str) else (nomogram, _picture(nomogram)),
+        nomogram=nomogram if isinstance(nomogram, str) else (nomogram, pictures[nomogram]),
         settings=_settings(findings),
         record=_record(findings),
         checklist=checklist(findings, equation_printed=not isinstance(printed, str)),
