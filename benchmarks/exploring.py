@@ -22,13 +22,13 @@ def views(page):
     """Each is opened for the first time, so nothing is cached."""
     yield "Patient", timed_page_change(page, "Patient")
     yield "What if", timed_tab(page, "What if", "with the change")
-    if has_form := page.get_by_label("pnodes", exact=True).count():
-        choose(page, "Change", "pnodes")
+    if has_form := page.get_by_label("Positive nodes", exact=True).count():
+        choose(page, "Change", "Positive nodes")
     box = page.get_by_label("To", exact=True)
     box.fill("7")
     started = time.perf_counter()
     box.press("Enter")
-    page.wait_for_function(r"/With \S+ = 7\D/.test(document.querySelector('.st-key-what-if')?.textContent)")
+    page.wait_for_function(r"/With [^=]+ = 7\D/.test(document.querySelector('.st-key-what-if')?.textContent)")
     yield "What if, redrawn", time.perf_counter() - started
     if has_form:
         choose(page, "Where the values come from", "Pick from the cohort")
@@ -40,7 +40,7 @@ def views(page):
     yield "Reconstruction", timed_click(page.get_by_text("rebuilt from their code"), shows("Input and recon"))[0]
     opened = timed_tab(page, "Treatment", "Treatment column" if has_form else "None of the")
     if has_form:
-        choose(page, "Treatment column", "horTh")
+        choose(page, "Treatment column", "Hormone therapy")
         answer = page.get_by_role("radiogroup", name="Was it randomised?").get_by_text("Yes")
         opened = timed_click(answer, shows("Predicted difference"))[0]
     yield "Treatment", opened

@@ -1,5 +1,6 @@
 """One patient's interval against 30 bootstrap refits and the true risk. Run: python -m benchmarks.intervals"""
 
+from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -8,9 +9,13 @@ import pandas as pd
 
 import survcore
 from survcore.data.cohort import build_cohort
+from survcore.data.examples import EXAMPLES
+from survcore.runs.instability import REFITS, refit
+from survcore.runs.workflow import run_cohort
+from survcore.stats.estimate import Z95
 from survcore.stats.outcome import Outcome
 
-HORIZON, NEW_PATIENTS, REFITS = 1.0, 200, 30
+HORIZON, NEW_PATIENTS = 1.0, 200
 STEP = 0.01
 CLOCK = np.arange(0, 5, STEP)
 
@@ -66,9 +71,10 @@ class Truth:
         return frame, outcome, incidence[each, first + round(HORIZON / STEP) - 1]
 
     def cohort(self, seed):
+        """The intake is passed by, so that the entry is no column."""
         frame, outcome, _ = self.draw(self.patients, seed)
         table = frame.assign(time=outcome.time, event=outcome.event * 1)
-        spec = survcore.CohortSpec(time="time", event="event", predictors=tuple(frame))
+        spec = survcore.CohortSpec(time="time", event="event", predictors=tuple(frame), core=())
         return replace(build_cohort(table, spec), outcome=outcome)
 
 
@@ -82,12 +88,62 @@ CASES = {
     "Cox, 40 columns, each with a weak effect": (Truth(diffuse, columns=40), "cox", {}),
     "Cox, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "cox", {}),
     "Cox, 1,000 columns, 4 with an effect": (Truth(columns=1000, patients=400), "cox", {}),
-    "DeepSurv": (Truth(), "deepsurv", {"time_varying": "auto"}),
-    "DeepSurv, interactions": (Truth(bent), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv": (Truth(), "deepsurv", {}),
+    "DeepSurv, interactions": (Truth(bent), "deepsurv", {}),
     "DeepSurv unblended, interactions": (Truth(bent), "deepsurv", {"blend": False, "time_varying": False}),
-    "DeepSurv, crossing curves": (Truth(crossing), "deepsurv", {"time_varying": "auto"}),
-    "DeepSurv, 3,000 patients, interactions": (Truth(bent, patients=3000), "deepsurv", {"time_varying": "auto"}),
+    "DeepSurv, crossing curves": (Truth(crossing), "deepsurv", {}),
+    "DeepSurv, 3,000 patients, interactions": (Truth(bent, patients=3000), "deepsurv", {}),
     "DeepSurv, 1,000 columns, 4 with an effect": (Truth(columns=1000, patients=400), "deepsurv", {}),
-    "Autoencoder": (Truth(), "autoencoder", {"time_varying": "auto"}),
+    "Autoencoder": (Truth(), "autoencoder", {}),
     "Autoencoder, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "autoencoder", {}),
 }
+
+
+def trained(cohort, model, settings):
+    plan = survcore.Plan(cohort=cohort.spec, model=model, settings=settings, validation={"scheme": "none"})
+    return run_cohort(cohort, plan)
+
+
+def limits(model, frame, entry, horizon=HORIZON):
+    return model.interval_encoded(model.encode(frame), entry, [horizon], since_entry=True)[..., 0]
+
+
+def coverage(truth, model, settings, cohorts):
+    """Over new patients and training cohorts, the share of true risks inside the interval."""
+    frame, outcome, risk = truth.draw(NEW_PATIENTS, seed=999)
+    found = [
+        limits(trained(truth.cohort(seed), model, settings).model, frame, outcome.entry) for seed in range(cohorts)
+    ]
+    low, high = np.swapaxes(found, 0, 1)
+    return np.mean((low <= risk) & (risk <= high))
+
+
+def against_bootstrap(result, frame, entry, horizon=HORIZON):
+    """The median ratio of the interval's width to 2 · 1.96 standard deviations of the refits' risks."""
+    refits = (refit(result, result.plan.model, number) for number in range(REFITS))
+    risks = [each.predict_encoded(each.encode(frame), entry).since_entry().risk([horizon])[:, 0] for each in refits]
+    low, high = limits(result.model, frame, entry, horizon)
+    return np.median((high - low) / (2 * Z95 * np.std(risks, axis=0, ddof=1)))
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=10, help="training cohorts for the coverage of each case")
+    parser.add_argument("--only", default="", help="run the cases whose name holds this")
+    args = parser.parse_args()
+    print("| case | width ÷ the bootstrap's | true risk covered |\n| --- | --- | --- |")
+    for name, (truth, model, settings) in CASES.items():
+        if args.only in name:
+            frame, outcome, _ = truth.draw(NEW_PATIENTS, seed=999)
+            ratio = against_bootstrap(trained(truth.cohort(100), model, settings), frame, outcome.entry)
+            print(f"| {name} | {ratio:.2f} | {coverage(truth, model, settings, args.cohorts):.0%} |", flush=True)
+    example = EXAMPLES["gbsg2"]
+    for model in ("cox", "deepsurv"):
+        if args.only in f"GBSG2, {model}":
+            result = trained(build_cohort(example.load(), example.spec), model, {})
+            ratio = against_bootstrap(result, result.cohort.predictors, None, result.model.horizon)
+            print(f"| GBSG2, {result.model.title} | {ratio:.2f} | not known |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

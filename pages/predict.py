@@ -15,9 +15,9 @@ from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.new_patients import NewPatients
 from survcore.explain.labels import labels_of
-from survcore.explain.patient import caveat_note
-from survcore.explain.patient_curves import patient_curves_figure
+from survcore.explain.patient_curves import curve_kinds, patient_curves_figure
 from survcore.explain.predictions import headings, prediction_table
+from survcore.explain.wording import caveat_note
 from survcore.messages import counted
 from survcore.models.fitted import FittedModel
 
@@ -34,7 +34,11 @@ def show_predictions(ws: Workspace, model: FittedModel, source: str, patients: N
     with st.container(horizontal=True, vertical_alignment="bottom"):
         times = times_input(ws.state.predict.times[source], model.horizon, model.last_time, model.spec.time_unit)
         id_input(ws, patients)
-        table = ws.computed(prediction_table, model, patients, times, after_entry=True)
+        help = "Add the limits within which each true risk likely lies."
+        interval = bool(model.uncertainty) and ask(
+            st.toggle, "95% intervals", ws.state.predict.interval, False, help=help
+        )
+        table = ws.computed(prediction_table, model, patients, times, after_entry=True, interval=interval)
         download_table("Download predictions", table, "predictions.csv", type="primary")
     labels = ws.computed(labels_of, patients)
     if len(flagged := (table["flags"] != "").to_numpy().nonzero()[0]):
@@ -42,7 +46,7 @@ def show_predictions(ws: Workspace, model: FittedModel, source: str, patients: N
         message = f"{counted(len(flagged), 'row')} flagged for missing or unfamiliar values. The first is {first}."
         st.warning(literal(message), icon=":material/warning:")
     shown = pd.DataFrame({"Patient": labels[:MOST_SHOWN]})
-    for column, heading in headings(model, times).items():
+    for column, heading in headings(model, times, interval).items():
         shown[heading] = table[column].iloc[:MOST_SHOWN].map("{:.1%}".format, na_action="ignore")
     show_table(shown.assign(Flags=table["flags"]), height=min(280, 38 + 35 * len(shown)))
     more = f"The first {MOST_SHOWN:,} are shown. " if len(table) > MOST_SHOWN else ""
@@ -63,9 +67,7 @@ def show_curves(ws: Workspace, model: FittedModel, patients: PatientList) -> Non
     )
     if chosen:
         rows = patients.rows(chosen)
-        side_by_side(
-            [patient_curves_figure(model, rows, chosen), patient_curves_figure(model, rows, chosen, "hazard")], "new"
-        )
+        side_by_side([patient_curves_figure(model, rows, chosen, kind) for kind in curve_kinds(model)], "new")
 
 
 with page("Predict", "Risks for new patients, from the model just trained or from a model file.") as ws:

@@ -1,7 +1,5 @@
 """How well the model does on patients it never saw."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
 
@@ -16,10 +14,12 @@ from pages.ui.text import literal
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.entry import patients_of
-from survcore.explain.patient_curves import patient_curves_figure
+from survcore.explain.patient_curves import curve_kinds, patient_curves_figure
 from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
+from survcore.report.calculator import calculator_html, why_no_calculator
 from survcore.report.findings import findings_of
+from survcore.report.handover import with_verdict
 from survcore.runs.result import Result
 
 MOST_LISTED = 1000
@@ -50,8 +50,8 @@ def show_patient_curves(ws: Workspace, state: ResultsState, result: Result) -> N
     if found:
         patients = patients_of(cohort).iloc[list(found.values())]
         labels = [name if cohort.spec.id else f"Row {name}" for name in found]
-        survival = patient_curves_figure(result.model, patients, labels)
-        side_by_side([survival, patient_curves_figure(result.model, patients, labels, "hazard")], "patients")
+        figures = [patient_curves_figure(result.model, patients, labels, kind) for kind in curve_kinds(result.model)]
+        side_by_side(figures, "patients")
 
 
 with page("Results", "How well the model does on patients it never saw.") as ws:
@@ -71,10 +71,13 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
         help = (
             "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
         )
-        download("Model", lambda: model_bytes(replace(model, horizon=horizon)), "model.survcore", help)
-        if (cox := result.models[YARDSTICK]) is not model:
+        download("Model", lambda: model_bytes(with_verdict(findings)), "model.survcore", help)
+        if result.models[YARDSTICK] is not model:
             help = "The Cox model that was fitted beside it."
-            download("Cox model", lambda: model_bytes(replace(cox, horizon=horizon)), "cox.survcore", help)
+            download("Cox model", lambda: model_bytes(with_verdict(findings, findings.cox)), "cox.survcore", help)
+        if not why_no_calculator(model):
+            help = "One file that gives this model’s risks in any browser, on a phone too. It holds no patient rows."
+            download("Calculator", lambda: calculator_html(with_verdict(findings)), "calculator.html", help)
         show_report_downloads(findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/patient.py")

@@ -9,12 +9,19 @@ from io import TextIOWrapper
 from typing import Any, NoReturn
 
 from survcore import __version__
-from survcore.cli import fit, inspect, launcher, predict, validate
+from survcore.cli import export, fit, inspect, launcher, predict, validate
 from survcore.cli.progress_display import showing_progress
 from survcore.cli.wording import in_command_words
 from survcore.errors import InputError
 
-_COMMANDS = {"app": launcher, "inspect": inspect, "fit": fit, "predict": predict, "validate": validate}
+_COMMANDS = {
+    "app": launcher,
+    "inspect": inspect,
+    "fit": fit,
+    "predict": predict,
+    "validate": validate,
+    "export": export,
+}
 _BAD_INPUT, _INTERRUPTED = 2, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE.csv", required=True, help="or .xlsx; a row for each of FILE")
     when = "a time in the model's unit, or such as '4 years'; repeatable; its horizon by default"
     parser.add_argument("--at", action="append", default=[], metavar="T", help=when)
+    parser.add_argument("--interval", action="store_true", help="add the 95%% limits of each risk")
     parser.add_argument("--id", metavar="COL", help="the column that names each row; found unless given")
     parser.add_argument(
         "--stray-text", action="append", default=[], metavar="[COL=]HOW", help="take cells like <5 as number or missing"
@@ -43,7 +44,7 @@ def execute(args: Namespace) -> None:
     for start in range(0, len(patients), _ROWS_PER_BLOCK):
         if len(patients) > _ROWS_PER_BLOCK:
             args.progress(Step("Predicting", start, len(patients)))
-        blocks.append(prediction_table(model, patients[start : start + _ROWS_PER_BLOCK], *times))
+        blocks.append(prediction_table(model, patients[start : start + _ROWS_PER_BLOCK], *times, args.interval))
     table = pd.concat(blocks)
     write_predictions(table, args.out)
     unit = f" Times are in {model.spec.time_unit}." if model.spec.time_unit else ""

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from survcore.arrays import Bools, Floats
+from survcore.data.cohort import Cohort
 from survcore.data.spec import CohortSpec
 from survcore.evaluation.figures.curves import observed_figure
-from survcore.explain.patient import one_row
+from survcore.explain.patient import risk_by
+from survcore.explain.values import one_row
+from survcore.explain.wording import caveat_note, span_words
 from survcore.figure import PALETTE, Axis, Curve, Figure, Points
 from survcore.models.abilities import Reconstructs
 from survcore.models.fitted import FittedModel
@@ -18,6 +21,8 @@ from survcore.tables.values import is_number, levels_of
 
 _MOST_LISTED_COLUMNS = 30
 _MOST_GROUPS = 2 * len(PALETTE)
+RISK, TIME, EVENT = "Predicted risk", "Survival time", "Event or not"
+_FLATTERING = "The map was learnt from these patients’ outcomes, so it parts them better than it would new patients."
 
 
 def _reconstructing(model: FittedModel) -> Reconstructs:
@@ -31,6 +36,27 @@ def latent_codes(model: FittedModel, patients: pd.DataFrame) -> pd.DataFrame:
     x, y = (centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]).T
     table = pd.DataFrame(codes, columns=[f"code_{number + 1}" for number in range(codes.shape[1])])
     return table.assign(map_x=x, map_y=y)
+
+
+def colourings(model: FittedModel, cohort: Cohort | None) -> list[str]:
+    """What the map can be coloured by: the risk, any outcome, and each column."""
+    return list(dict.fromkeys([RISK, TIME, EVENT, *cohort.columns] if cohort else [RISK, *model.encoder.inputs]))
+
+
+def colouring(model: FittedModel, patients: pd.DataFrame, cohort: Cohort | None, name: str) -> tuple[pd.Series, str]:
+    """For one of the `colourings`, each patient's value and a note on it. The patients are the cohort's, if given."""
+    if name == RISK:
+        risks = 100 * risk_by(model, patients, model.horizon)
+        return pd.Series(risks, name=f"Risk {span_words(model, model.horizon)}, %"), caveat_note(model)
+    if cohort and name == TIME:
+        time = cohort.outcome.since_entry().time
+        label, per = model.spec.time_axis(time.max())
+        note = f"{_FLATTERING} For a patient without the event, the time is that of the last contact."
+        return pd.Series(time / per, name=label), note
+    if cohort and name == EVENT:
+        endings = ["No event seen", "Event", "Competing event"][: 2 + cohort.outcome.has_competing]
+        return pd.Series(pd.Categorical.from_codes(cohort.outcome.status.astype(int), endings)), _FLATTERING
+    return (cohort.columns if cohort else patients)[name].rename(model.spec.column_in_words(name)), ""
 
 
 def latent_figure(codes: pd.DataFrame, ids: Sequence[str], colour: pd.Series, note: str = "") -> Figure:
@@ -63,9 +89,10 @@ def latent_figure(codes: pd.DataFrame, ids: Sequence[str], colour: pd.Series, no
 
 
 def selection_figure(outcome: Outcome, selected: Bools, spec: CohortSpec) -> Figure:
-    """Observed survival of the selected training patients and of the others."""
+    """What was observed in the selected training patients and in the others."""
     groups = pd.Categorical.from_codes((~selected).astype(int), [f"Selected ({selected.sum():,})", "The others"])
-    figure = observed_figure(outcome, spec, groups, "Survival of the selected patients")
+    title = f"{'Risk' if outcome.has_competing else 'Survival'} of the selected patients"
+    figure = observed_figure(outcome, spec, groups, title)
     note = "The map was learnt from these patients’ outcomes, so a gap here is flattering, and no test is shown."
     return replace(figure, note=note)
 
@@ -87,7 +114,7 @@ def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
             title,
             "The closer each pair of points, the better the code has kept that column.",
             Axis(distance.capitalize(), percent=True),
-            Axis(categories=encoder.names),
+            Axis(categories=_encoded_in_words(model)),
             points=[Points(name, values, places) for name, values in zip(("Input", "Rebuilt"), both, strict=True)],
             note=note,
         )
@@ -98,6 +125,13 @@ def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
         Axis(f"Input: {distance}", percent=True),
         Axis("Rebuilt", percent=True),
         curves=[Curve("", ends, ends, dashed=True, colour="grey")],
-        points=[Points("", both[0], both[1], ids=encoder.names)],
+        points=[Points("", both[0], both[1], ids=_encoded_in_words(model))],
         note=note,
     )
+
+
+def _encoded_in_words(model: FittedModel) -> list[str]:
+    """Each encoded column's name starts with that of its original, whose label takes its place."""
+    originals = model.encoder.inputs[model.encoder.source]
+    pairs = zip(originals, model.encoder.names, strict=True)
+    return [model.spec.column_in_words(own, with_unit=False) + name.removeprefix(own) for own, name in pairs]

@@ -24,6 +24,7 @@ def predict(
     at: str | float | Iterable[str | float] = (),
     *,
     second: Source | None = None,
+    interval: bool = False,
     **choices: Any,
 ) -> pd.DataFrame:
     """Each patient's risks, as `survcore predict` writes them.
@@ -35,6 +36,7 @@ def predict(
     at : times in the model's unit, or such as "4 years"; the model's horizon by default. With late entry they are on
         the model's own time scale, such as an age, and the default is the horizon after each patient's entry.
     second : a table of further columns, joined on the ID
+    interval : add each risk's 95% limits
     **choices : fields of `Matching`, such as `rename`, `recode` and `id`, or of `ReadOptions`, such as `sheet`;
         or `missing`, `date_order`, `join_id`, `join_by_start` and `join_repeats`, as in `CohortSpec`
 
@@ -60,7 +62,7 @@ def predict(
         patients, model.spec.rewritten(**steps), model.encoder, matching, ReadOptions().but(**read), second
     )
     times = at if isinstance(at, Iterable) and not isinstance(at, str) else [at]
-    return prediction_table(model, found, *asked_times(model, times))
+    return prediction_table(model, found, *asked_times(model, times), interval)
 
 
 def asked_times(model: FittedModel, at: Iterable[str | float]) -> tuple[dict[str, float], bool]:
@@ -70,16 +72,22 @@ def asked_times(model: FittedModel, at: Iterable[str | float]) -> tuple[dict[str
 
 
 def prediction_table(
-    model: FittedModel, patients: NewPatients, times: Mapping[str, float], after_entry: bool = False
+    model: FittedModel,
+    patients: NewPatients,
+    times: Mapping[str, float],
+    after_entry: bool = False,
+    interval: bool = False,
 ) -> pd.DataFrame:
     """One row for each patient, in order.
 
     The columns are the IDs; `risk`, the log-risk; for each labelled time T, `survival_at_T`, the chance of no event of
     any kind, `risk_by_T`, and `competing_by_T` if there is a competing event; `risk_group`, by the risk at
     the groups' own time, if the model has cut points; and `flags`. `row` is added where the IDs don't tell the rows
-    apart. With late entry, times that count from it are labelled `T_after_entry`.
+    apart. With late entry, times that count from it are labelled `T_after_entry`. With `interval`,
+    `risk_low_T` and `risk_high_T` are the 95% limits of `risk_by_T`.
     """
-    prediction = model.predict_encoded(model.encoder.transform(patients.predictors), patients.entry)
+    encoded = model.encoder.transform(patients.predictors)
+    prediction = model.predict_encoded(encoded, patients.entry)
     at = np.array(list(times.values()))
     flags = _joined(model.encoder.flags(patients.predictors), patients.flags)
     risks = (prediction.since_entry() if after_entry else prediction).risks(at)
@@ -91,6 +99,9 @@ def prediction_table(
         flags = _joined(flags, np.where(early.any(axis=1), "entered after the time asked for", ""))
         flags = _joined(flags, np.where(entry < model.entries[0], "entered before any training patient", ""))
     chances = {"survival_at": np.maximum(1 - risks.sum(axis=0), 0), "risk_by": risks[0]}
+    if interval:
+        limits = model.interval_encoded(encoded, patients.entry, at, after_entry)
+        chances["risk_low"], chances["risk_high"] = np.where(np.isnan(risks[0]), np.nan, limits)
     chances |= {"competing_by": risks[1]} if model.has_competing else {}
     suffix = _AFTER_ENTRY if after_entry and entry is not None else ""
     columns: dict[str, Any] = {"risk": prediction.score()}
@@ -109,13 +120,15 @@ def prediction_table(
     return pd.DataFrame(ids | columns)
 
 
-def headings(model: FittedModel, times: Mapping[str, float]) -> dict[str, str]:
+def headings(model: FittedModel, times: Mapping[str, float], interval: bool = False) -> dict[str, str]:
     """What to call the chances in a `prediction_table` whose times count from entry, by the name of their column."""
     event, found = model.spec.event_in_words, {}
     for label, time in times.items():
         when = time_in_words(time, model.spec.time_unit) + " after entry" * bool(model.entries)
         label += _AFTER_ENTRY * bool(model.entries)
         found[f"risk_by_{label}"] = f"Risk of {event} by {when}"
+        if interval:
+            found |= {f"risk_low_{label}": f"95% from, {when}", f"risk_high_{label}": f"95% to, {when}"}
         if model.has_competing:
             found[f"competing_by_{label}"] = f"Risk of {model.spec.competing_in_words or 'a competing event'} by {when}"
         found[f"survival_at_{label}"] = f"{'Neither' if model.has_competing else 'Survival'} at {when}"

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from survcore.arrays import Floats
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
-from survcore.explain.patient import caveat_note, column_of, risk_label, with_values
+from survcore.explain.values import column_of, with_values
+from survcore.explain.wording import caveat_note, endings, risk_label
 from survcore.figure import Axis, Bars, Figure, Reference
 from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
@@ -16,6 +19,8 @@ from survcore.tables.values import level_key, number_text
 _MOST_OPTIONS = 8
 _SAMPLE_ROWS = 2000
 _BINS = 30
+# Keeps the log of a risk of 0 or 1 finite.
+_HAZARDS = (1e-12, 1e12)
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,9 @@ class Treatment:
     option: str
     comparator: str
 
-    def label(self, value: str) -> str:
-        return f"{self.column} = {value}"
+    def label(self, spec: CohortSpec, value: str) -> str:
+        """Such as "Hormone therapy = yes"."""
+        return f"{spec.column_in_words(self.column, with_unit=False)} = {value}"
 
     def known_to(self, model: FittedModel) -> bool:
         """An encoder would put the commonest level in place of one that it never saw."""
@@ -36,15 +42,15 @@ class Treatment:
         return column.kind == "number" or asked <= set(map(level_key, column.levels))
 
     def predictions(self, model: FittedModel, patients: pd.DataFrame) -> tuple[Prediction, Prediction]:
-        """Had everyone been given the option, and had everyone been given the comparator."""
+        """Had everyone been given the option, and had everyone been given the comparator; since each one's entry."""
         if level_key(self.option) == level_key(self.comparator):
             raise InputError("Choose two different options to compare.")
         if not self.known_to(model):
             levels = quoted_list(column_of(model, self.column).levels)
             raise InputError(f"The model knows these options of column {quoted(self.column)}: {levels}. Choose two.")
         return (
-            model.prediction(with_values(model, patients, {self.column: self.option})),
-            model.prediction(with_values(model, patients, {self.column: self.comparator})),
+            model.prediction(with_values(model, patients, {self.column: self.option})).since_entry(),
+            model.prediction(with_values(model, patients, {self.column: self.comparator})).since_entry(),
         )
 
 
@@ -60,25 +66,41 @@ def treatment_options(model: FittedModel, patients: pd.DataFrame) -> dict[str, l
     return {name: options[name] for name in encoder.inputs if 2 <= len(options.get(name, ())) <= _MOST_OPTIONS}
 
 
+def log_hazards(prediction: Prediction, horizon: float) -> Floats:
+    """log(−log(1 − risk)) by the horizon. Under proportional hazards, its differences are log hazard ratios."""
+    return np.asarray(np.log(prediction.cumulative_hazard([horizon])[:, 0].clip(*_HAZARDS)))
+
+
 def treatment_contrast(
     model: FittedModel, patients: pd.DataFrame, treatment: Treatment, horizon: float | None = None
 ) -> pd.DataFrame:
-    """For each patient: both risks by the horizon, their difference, the log hazard ratio and the favoured value."""
-    with_option, with_comparator = treatment.predictions(model, patients)
-    risks, ratio = (
-        [each.since_entry().risk([horizon or model.horizon])[:, 0] for each in (with_option, with_comparator)],
-        with_option.score() - with_comparator.score(),
-    )
-    table = pd.DataFrame(
-        {
-            "risk_with_option": risks[0],
-            "risk_with_comparator": risks[1],
-            "risk_difference": risks[0] - risks[1],
-            "log_hazard_ratio": ratio,
-            "favoured": np.select([ratio < 0, ratio > 0], [treatment.option, treatment.comparator], ""),
-        }
-    )
-    return table.assign(risks_hold=model.spec.caveat) if model.spec.caveat else table
+    """Every patient predicted under both options. The `favoured` one gives the lower risk by the horizon.
+
+    Parameters
+    ----------
+    model : from `run` or `load_model`
+    patients : a table with the model's columns
+    treatment : the column, and the two values to compare
+    horizon : the time after entry by which risks are given; the model's own by default
+
+    Returns
+    -------
+    A row for each patient with both risks, their difference, those of any competing event, and `log_hazard_ratio`,
+    which compares the cumulative hazards by the horizon.
+
+    Examples
+    --------
+    >>> treatment_contrast(model, patients, Treatment("horTh", "yes", "no"))  # doctest: +SKIP
+    """
+    horizon, both = horizon or model.horizon, treatment.predictions(model, patients)
+    option, comparator = (each.risks([horizon])[..., 0] for each in both)
+    difference = option[0] - comparator[0]
+    table = {"risk_with_option": option[0], "risk_with_comparator": comparator[0], "risk_difference": difference}
+    if model.has_competing:
+        table |= {"competing_with_option": option[1], "competing_with_comparator": comparator[1]}
+    table["log_hazard_ratio"] = log_hazards(both[0], horizon) - log_hazards(both[1], horizon)
+    table["favoured"] = np.select([difference < 0, difference > 0], [treatment.option, treatment.comparator], "")
+    return pd.DataFrame(table | ({"risks_hold": model.spec.caveat} if model.spec.caveat else {}))
 
 
 def contrast_figure(
@@ -88,10 +110,11 @@ def contrast_figure(
     difference = contrast["risk_difference"].to_numpy()
     width = float(np.ptp(np.append(difference, 0))) / _BINS or 0.01
     bins, counts = np.unique(np.floor(difference / width), return_counts=True)
-    sides = ((treatment.option, bins < 0), (treatment.comparator, bins >= 0))
+    option, comparator = (treatment.label(model.spec, each) for each in (treatment.option, treatment.comparator))
+    sides = ((option, bins < 0), (comparator, bins >= 0))
     bars = [
         Bars(
-            f"Favours {treatment.label(value)}",
+            f"Favours {value}",
             (bins[side] + 0.5) * width,
             counts[side] * 1.0,
             width=0.9 * width,
@@ -100,14 +123,19 @@ def contrast_figure(
         for colour, (value, side) in enumerate(sides)
         if side.any()
     ]
-    favoured = f"The model favours {treatment.label(treatment.option)} for {(difference < 0).sum():,} of"
+    notes = [f"The model favours {option} for {(difference < 0).sum():,} of {len(difference):,} patients."]
+    if model.has_competing:
+        change = (contrast["competing_with_option"] - contrast["competing_with_comparator"]).mean()
+        notes.append(
+            f"That leaves aside the risk of {endings(model)[1]}, which it moves by {100 * change:+.1f} points."
+        )
     return Figure(
         "Predicted difference in risk",
-        f"{risk_label(model, horizon or model.horizon)} with {treatment.label(treatment.option)}, less that with "
-        f"{treatment.label(treatment.comparator)}. It varies with risk even under one shared hazard ratio.",
+        f"{risk_label(model, horizon or model.horizon)} with {option}, less that with {comparator}. It varies with "
+        "risk even under one shared hazard ratio.",
         Axis("Difference in risk", percent=True),
         Axis("Patients"),
         bars=bars,
         references=[Reference("x", 0)],
-        note=f"{favoured} {len(difference):,} patients. {caveat_note(model)}".strip(),
+        note=" ".join([*notes, caveat_note(model)]).strip(),
     )

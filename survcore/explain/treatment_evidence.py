@@ -1,4 +1,4 @@
-"""Whether a model's treatment preferences hold among patients that it never saw."""
+"""What the patients show of a treatment: the plain arms, and whether a model's preferences hold among unseen ones."""
 
 from dataclasses import dataclass, replace
 
@@ -7,15 +7,23 @@ import pandas as pd
 from scipy.special import ndtr
 
 from survcore.arrays import Bools, Floats, Ints
+from survcore.data.cohort import Cohort
+from survcore.data.entry import patients_of
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.evaluation.figures.curves import observed_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
+from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import inflation
-from survcore.explain.treatment import Treatment
+from survcore.explain.hazards import is_proportional
+from survcore.explain.treatment import Treatment, log_hazards
 from survcore.explain.unseen import Validated, unseen_patients
-from survcore.figure import Figure
-from survcore.stats.estimate import Estimate
+from survcore.explain.wording import percent
+from survcore.figure import Figure, Reference
+from survcore.stats.aalen_johansen import observed_risks
+from survcore.stats.estimate import Z95, Estimate
+from survcore.stats.horizon_regression import fit_risk_at, follow_up_weights
+from survcore.stats.outcome import Outcome
 from survcore.stats.regression import fit_cox
 from survcore.tables.values import level_key, levels_of
 
@@ -25,12 +33,39 @@ _FEWEST_EVENTS_PER_ARM = 5
 _NO_VARIATION = 1e-4
 
 
+def arms_hazard_ratio(cohort: Cohort, treatment: Treatment) -> Estimate:
+    """The option's unadjusted hazard ratio for the event, as R's `coxph` gives it, with its 95% interval."""
+    treated, either = _arms(cohort, treatment)
+    outcome, treated = cohort.outcome[either], treated[either]
+    if not (outcome[treated].events and outcome[~treated].events):
+        return Estimate.unavailable("an arm has no event")
+    fit = fit_cox(treated * 1.0, outcome, ties="efron")
+    return Estimate(*np.exp(fit.coef[0] + np.array([0, -Z95, Z95]) * np.sqrt(fit.covariance[0, 0])).tolist())
+
+
+def arms_figure(cohort: Cohort, treatment: Treatment, horizon: float) -> Figure:
+    """Everyone who had either option, by what they were given, with the classical test and hazard ratio."""
+    treated, either = _arms(cohort, treatment)
+    spec, outcome = cohort.spec, cohort.outcome[either]
+    arms = _labelled(spec, treatment, treated[either])
+    figure = _compared(outcome.since_entry(), spec, arms, horizon, "The two arms, as observed", "")
+    kind = "Cause-specific hazard ratio" if outcome.has_competing else "Hazard ratio"
+    ratio = f"{kind} of {treatment.option} against {treatment.comparator}: {arms_hazard_ratio(cohort, treatment)}."
+    return replace(figure, note=f"{figure.note} {ratio} It is an average over follow-up.".strip())
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Held-out patients who had either option: whether it was the option, and their fold model's `benefit` from it.
+    """Held-out patients who had either option.
 
-    `benefit` is minus the log hazard ratio. `interaction` is the observed gain in benefit per unit of predicted gain,
-    so 1 if the model is right and 0 if everyone shares one hazard ratio; `p_value` tests it against 0.
+    Attributes
+    ----------
+    treated, benefit : shape (held-out patients,)
+        Whether each had the option, and how far their fold's model expects it to lower log(−log(1 − risk)) by the
+        `horizon`. Under proportional hazards that is minus the log hazard ratio.
+    interaction, p_value
+        The observed gain in benefit per unit of predicted gain, and its test against 0. It is 1 if the model is right,
+        and 0 if everyone shares one ratio.
     """
 
     treatment: Treatment
@@ -40,13 +75,20 @@ class Evidence:
     interaction: Estimate
     p_value: float | None
     spec: CohortSpec
+    horizon: float
 
     @property
     def personal(self) -> bool:
         """Whether those predicted to gain more did gain more."""
         return self.interaction.low is not None and self.interaction.low > 0
 
+    @property
+    def divides_patients(self) -> bool:
+        """Whether each option is favoured for someone. If not, the figures below only show the arms again."""
+        return bool((self.benefit > 0).any() and (self.benefit < 0).any())
+
     def verdict(self, randomised: bool) -> str:
+        """What the test found, claiming an effect of treatment only if that was `randomised`."""
         if self.p_value is None:
             return f"Whether some patients gain more than others can’t be tested: {self.interaction.reason}."
         test = f"(treatment × predicted benefit: {self.interaction}, {p_in_words(self.p_value)})"
@@ -64,74 +106,130 @@ class Evidence:
         )
 
     def followed_figure(self) -> Figure:
-        """Those who did and did not get the option that the model favours for them."""
-        codes = np.where(self.benefit == 0, -1, self.treated != (self.benefit > 0))
-        groups = pd.Categorical.from_codes(codes, ["Got it", "Did not"])
+        """Those who did and did not get the option that the model favours for them at the horizon."""
+        groups = pd.Categorical.from_codes((self.treated != (self.benefit > 0)).astype(int), ["Got it", "Did not"])
         help = "Held-out patients. These curves also part when one option is simply better for everyone."
         return self._curves(self.benefit != 0, groups, "Those who did and did not get the favoured option", help)
 
     def arm_figures(self) -> list[Figure]:
         """The two arms within each recommended group that has patients."""
-        values = [self.treatment.option, self.treatment.comparator]
-        arms = pd.Categorical.from_codes((~self.treated).astype(int), list(map(self.treatment.label, values)))
-        help = "Held-out patients, by what they were given. If the model is right, the favoured option lies higher."
+        values, arms = (
+            (self.treatment.option, self.treatment.comparator),
+            _labelled(self.spec, self.treatment, self.treated),
+        )
+        help = "Held-out patients, by what they were given. If the model is right, its choice does better at the line."
         return [
-            self._curves(group, arms, f"Where the model favours {self.treatment.label(value)}", help)
+            self._curves(group, arms, f"Where the model favours {self.treatment.label(self.spec, value)}", help)
             for value, group in zip(values, (self.benefit > 0, self.benefit < 0), strict=True)
             if group.any()
         ]
 
     def _curves(self, rows: Bools, groups: pd.Categorical, title: str, help: str) -> Figure:
-        return observed_figure(self.held_out.observed[rows], self.spec, groups[rows], title, help)
+        return _compared(self.held_out.observed[rows], self.spec, groups[rows], self.horizon, title, help)
 
 
-def treatment_evidence(result: Validated, treatment: Treatment, name: str | None = None) -> Evidence:
-    """Judge each fold's model on its own held-out patients. `name` picks a model; the plan's by default."""
+def treatment_evidence(
+    result: Validated, treatment: Treatment, name: str | None = None, horizon: float | None = None
+) -> Evidence:
+    """Judge each fold's model on its own held-out patients, by the risks that it gives them at the horizon.
+
+    Parameters
+    ----------
+    result : a validated run
+    treatment : the column, and the two values to compare
+    name : one of the run's models; the plan's by default
+    horizon : the time after entry by which risks are compared; the model's own by default
+
+    Examples
+    --------
+    >>> treatment_evidence(result, Treatment("horTh", "yes", "no")).verdict(randomised=True)  # doctest: +SKIP
+
+    References
+    ----------
+    Katzman et al. 2018, doi:10.1186/s12874-018-0482-1; Kent et al. 2020, doi:10.7326/M18-3667.
+    """
     held_out, models = unseen_patients(result, name, _MOST_PATIENTS)
-    predictors = result.cohort.predictors
-    treatment.predictions(result.model, predictors.iloc[:1])  # Refuses unknown options.
-    treated, compared = (
-        _given(predictors[treatment.column], each) for each in (treatment.option, treatment.comparator)
-    )
-    folds, log_risks = [], []
+    horizon, patients = horizon or result.model.horizon, patients_of(result.cohort)
+    treatment.predictions(result.model, patients.iloc[:1])  # Refuses unknown options.
+    treated, either = _arms(result.cohort, treatment)
+    folds, predicted = [], []
     for fold, model in zip(held_out.folds, models, strict=True):
-        own = (treated | compared)[fold.rows]
-        if own.any() and treatment.known_to(model):
+        own = either[fold.rows]
+        if own.any() and treatment.known_to(model) and horizon <= model.last_time:
             folds.append(fold.among(own))
-            log_risks.append([each.score() for each in treatment.predictions(model, predictors.iloc[fold.rows[own]])])
+            both = treatment.predictions(model, patients.iloc[fold.rows[own]])
+            predicted.append([log_hazards(each, horizon) for each in both])
     if not folds:
-        raise InputError("No held-out patient has a model that saw both options. Train with cross-validation.")
+        raise InputError(
+            "No held-out patient has a model that saw both options and reaches the horizon. Train with "
+            "cross-validation, or choose an earlier time."
+        )
     held_out = replace(held_out, folds=folds)
-    with_option, with_comparator = np.concatenate(log_risks, axis=1)
+    with_option, with_comparator = np.concatenate(predicted, axis=1)
     treated, benefit = treated[held_out.rows], with_comparator - with_option
-    interaction, p_value = _interaction(held_out, treated, benefit, (with_option + with_comparator) / 2)
-    return Evidence(treatment, held_out, treated, benefit, interaction, p_value, result.cohort.spec)
+    # One hazard ratio holds at every time, so then all of follow-up is evidence of it.
+    until = None if all(map(is_proportional, models)) else horizon
+    interaction, p_value = _interaction(held_out, treated, benefit, (with_option + with_comparator) / 2, until)
+    return Evidence(treatment, held_out, treated, benefit, interaction, p_value, result.cohort.spec, horizon)
 
 
-def _given(column: pd.Series, value: str) -> Bools:
-    codes, levels = levels_of(column)
-    return np.isin(codes, [code for code, level in enumerate(levels) if level_key(level) == level_key(value)])
+def _arms(cohort: Cohort, treatment: Treatment) -> tuple[Bools, Bools]:
+    """Who had the option, and who had either it or the comparator."""
+    codes, levels = levels_of(cohort.predictors[treatment.column])
+    treated, compared = (
+        np.isin(codes, [code for code, level in enumerate(levels) if level_key(level) == level_key(value)])
+        for value in (treatment.option, treatment.comparator)
+    )
+    return treated, treated | compared
+
+
+def _labelled(spec: CohortSpec, treatment: Treatment, treated: Bools) -> pd.Categorical:
+    labels = [treatment.label(spec, value) for value in (treatment.option, treatment.comparator)]
+    return pd.Categorical.from_codes((~treated).astype(int), labels)
+
+
+def _compared(
+    outcome: Outcome, spec: CohortSpec, groups: pd.Categorical, horizon: float, title: str, help: str
+) -> Figure:
+    """Observed curves, with the horizon marked and each group's risk by then."""
+    figure = observed_figure(outcome, spec, groups, title, help)
+    parts = {name: outcome[groups == name] for name in groups.categories}
+    risks = [
+        f"{percent(observed_risks(part).risk([horizon]).item())} ({name})"
+        for name, part in parts.items()
+        if part.time.max(initial=0) >= horizon
+    ]
+    seen = f"Observed risk by {time_in_words(horizon, spec.time_unit)}: {' and '.join(risks)}." if risks else ""
+    line = Reference("x", horizon / spec.time_axis(outcome.time.max(initial=0))[1])
+    return replace(figure, references=[line], note=f"{seen} {figure.note}".strip())
 
 
 def _interaction(
-    held_out: HeldOut, treated: Bools, benefit: Floats, prognosis: Floats
+    held_out: HeldOut, treated: Bools, benefit: Floats, prognosis: Floats, horizon: float | None
 ) -> tuple[Estimate, float | None]:
-    """A Cox model within folds. Without the prognosis in it, one shared hazard ratio would seem to vary with risk.
+    """A regression within folds, of the risk by the `horizon` or, without one, of the hazard.
 
-    A fold's mean benefit is what the other folds showed, which says nothing about differences between patients.
+    Without the prognosis in it, one shared ratio would seem to vary with risk. A fold's mean benefit is what the other
+    folds showed, which says nothing about differences between patients.
     """
     outcome, fold = held_out.observed, held_out.fold
     benefit, arm = _centred(benefit, fold), _centred(treated * 1.0, fold)
     if benefit.std() < _NO_VARIATION:
         return Estimate.unavailable("this model gives every patient the same hazard ratio"), None
-    if min(outcome[treated].events, outcome[~treated].events) < _FEWEST_EVENTS_PER_ARM:
+    counted = outcome.censored_at(horizon) if horizon else outcome
+    if min(counted[treated].events, counted[~treated].events) < _FEWEST_EVENTS_PER_ARM:
         return Estimate.unavailable(f"an arm has fewer than {_FEWEST_EVENTS_PER_ARM} held-out events"), None
-    terms = np.column_stack([-arm * benefit, arm, benefit, prognosis])
-    fit = fit_cox(terms, outcome, ties="efron", strata=fold)
-    error = np.sqrt(fit.covariance[0, 0] * inflation(held_out))
-    if not np.isfinite(error):
+    terms = np.column_stack([-arm * benefit, arm, benefit, _centred(prognosis, fold)])
+    if horizon:
+        terms = np.column_stack([terms, fold[:, None] == np.unique(fold)])
+        coef, covariance = fit_risk_at(terms, outcome, horizon, follow_up_weights(outcome, horizon, treated * 1))
+    else:
+        fit = fit_cox(terms, outcome, ties="efron", strata=fold)
+        coef, covariance = fit.coef, fit.covariance
+    error = np.sqrt(covariance[0, 0] * inflation(held_out))
+    if not 0 < error < np.inf:
         return Estimate.unavailable("the held-out patients don’t determine it"), None
-    return Estimate.normal(fit.coef[0], error), float(2 * ndtr(-abs(fit.coef[0]) / error))
+    return Estimate.normal(coef[0], error), float(2 * ndtr(-abs(coef[0]) / error))
 
 
 def _centred(values: Floats, fold: Ints) -> Floats:

@@ -11,7 +11,7 @@ import pandas as pd
 from survcore.evaluation.assessment import MEASURES, measure
 from survcore.evaluation.comparison import COMPARED, UNPAIRED, Pairing, same_splits
 from survcore.evaluation.horizon import time_in_words
-from survcore.explain.patient import value_text
+from survcore.explain.wording import value_text
 from survcore.figure import Figure
 from survcore.messages import listing
 from survcore.models.registry import MODELS

@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 
 import survcore
 from survcore.data.examples import EXAMPLES
-from survcore.explain.patient import outlook, percent, typical_patient
+from survcore.explain.patient import outlook, typical_patient
 from survcore.explain.predictions import prediction_table
+from survcore.explain.wording import percent
 from survcore.parallel import using
 from survcore.service.store import Ending, Store
 from survcore.service.user_files import UserFiles
@@ -74,21 +75,21 @@ def test_one_patient(page, open_run):
     expect(page.get_by_text("not a medical device")).to_have_count(1)
     expect(page.get_by_text(re.compile(r"<b>\$a\$</b> \*size\*")).first).to_be_visible()
     expect(page.locator("img[src*=fetched]")).to_have_count(0)
-    fill(page, "age", 95)
-    fill(page, "pnodes", "")
+    fill(page, "Age (years)", 95)
+    fill(page, "Positive nodes", "")
     patient = typical_patient(model, {"age": 95, "pnodes": None})
     expect(page.get_by_text(outlook(model, patient).words)).to_be_visible()
     for words in ("Out of range", "Imputed as 3", "Restricted mean survival", "100 patients like this one"):
         expect(page.get_by_text(words, exact=True)).to_be_visible()
 
     tab(page, "What if")
-    choose(page, "Change", "pnodes")
+    choose(page, "Change", "Positive nodes")
     fill(page, "To", 20)
     risk = 1 - model.survival(patient.assign(pnodes=20), [model.horizon])[0, 0]
     expect(page.get_by_text(f"{percent(risk)} with the change")).to_be_visible()
 
     tab(page, "Why")
-    difference = model.predict(patient) - model.predict(typical_patient(model))
+    difference = (model.risk(patient, [model.horizon]) - model.risk(typical_patient(model), [model.horizon]))[0]
     assert table(page, "Every column’s share")["contribution"].sum() == pytest.approx(difference[0])
 
     summary = download(page, button(page, "Summary to print")).read_text("utf-8")
@@ -127,11 +128,11 @@ def test_drivers_latent_space_and_treatment(page, open_run):
     result = open_run("coder", "explore")
     assert "pnodes" in table(page, "Every column (CSV)")["column"][:3].tolist()
     tab(page, "Effect curves")
-    choose(page, "Second column", "tgrade")
-    assert set(table(page, "CSV", "effect-1")["tgrade"]) == {"I", "II", "III"}
+    choose(page, "Second column", "Tumour grade")
+    assert set(table(page, "CSV", "effect-1")["Tumour grade"]) == {"I", "II", "III"}
 
     tab(page, "Latent space")
-    choose(page, "Colour by", "menostat")
+    choose(page, "Colour by", "Menopause")
     assert set(table(page, "CSV", "latent")["series"]) == {"Pre", "Post"}
     choose(page, "Colour by", "Event or not")
     expect(page.get_by_text("parts them better than it would new patients")).to_be_visible()
@@ -148,13 +149,16 @@ def test_drivers_latent_space_and_treatment(page, open_run):
     expect(page.get_by_text("Input and reconstruction")).to_be_visible()
 
     tab(page, "Treatment")
-    choose(page, "Treatment column", "horTh")
+    choose(page, "Treatment column", "Hormone therapy")
     verdict = page.locator(".st-key-treatment-verdict")
     expect(verdict).to_have_count(0)
     pick(page, "Was it randomised?", "No, or not sure")
     expect(verdict).to_contain_text("Without randomisation")
-    ratio = result.model.predict(PATIENTS.assign(horTh="yes")) - result.model.predict(PATIENTS.assign(horTh="no"))
-    np.testing.assert_allclose(table(page, "Each patient (CSV)")["log_hazard_ratio"], ratio, atol=1e-6)
+    with_it, without = (result.model.risk(PATIENTS.assign(horTh=each), [1826])[:, 0] for each in ("yes", "no"))
+    np.testing.assert_allclose(table(page, "Each patient (CSV)")["risk_difference"], with_it - without, atol=1e-6)
+    expect(
+        page.get_by_text("Log-rank test: p = 0.003. Hazard ratio of yes against no: 0.69 (0.54 to 0.89)")
+    ).to_be_visible()
     pick(page, "Model", "The Cox model beside it")
     expect(page.get_by_role("tab", name="Latent space")).to_have_count(0)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from survcore.explain import contributions as module
 from survcore.explain.contributions import contributions, contributions_figure
 from survcore.explain.patient import typical_patient
-from tests.explain.cohorts import clinic, clinic_run, motion_run, run
+from tests.explain.cohorts import clinic, clinic_run, motion_run, run, tabulated
 
 
 def against_typical(model, patient):
@@ -55,6 +55,13 @@ def test_the_bars_of_wide_data_sum_to_the_difference_too():
     figure = contributions_figure(model, patient, contributions(model, patient))
     assert sum(bars.x.sum() for bars in figure.bars) == pytest.approx(against_typical(model, patient), abs=1e-9)
     assert figure.y.categories[-1].startswith("The other 1,4")
+
+
+def test_wide_data_without_a_gradient_is_shared_out_by_sampled_orders():
+    result = tabulated(run(clinic(200, 110), "cox", validation={"scheme": "none"}))
+    model, patient = result.model, result.cohort.predictors.iloc[[14]]
+    alone = [against_typical(model, typical_patient(model, {name: patient[name].iloc[0]})) for name in ("x0", "stage")]
+    np.testing.assert_allclose(contributions(model, patient)[["x0", "stage"]], alone, atol=1e-6)
 
 
 def test_the_typical_patient_has_none():

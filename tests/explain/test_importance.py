@@ -18,7 +18,7 @@ def test_the_true_columns_come_first(name):
     assert set(table["column"][:3]) == {"x0", "x1", "stage"}
     assert (table["low"][:3] > 0).all()
     assert (table["importance"][3:].abs() < 0.015).all()
-    assert importance_figure(table).y.categories == table["column"].tolist()
+    assert importance_figure(clinic_run().model, table).y.categories == table["column"].tolist()
 
 
 def test_noise_that_a_network_has_memorised_is_not_important():
@@ -60,7 +60,7 @@ def test_saliency_finds_the_planted_region_of_the_motion_cohort(name):
     region = risk_region(MOTION_POINTS)
     assert len(region) < 0.1 * len(table)
     assert table["column"][: len(region)].isin(region).mean() > 0.5
-    assert saliency_figure(table).note == "The top 20 of 1,425 columns."
+    assert saliency_figure(motion_run().model, table).note == "The top 20 of 1,425 columns."
 
 
 def test_saliency_of_a_straight_model_is_its_coefficient_per_standard_deviation():
@@ -73,7 +73,7 @@ def test_saliency_of_a_straight_model_is_its_coefficient_per_standard_deviation(
 
 
 def test_saliency_bars_show_which_way_a_column_moves_the_risk():
-    figure = saliency_figure(saliency(clinic_run().model, clinic_run().cohort.predictors))
+    figure = saliency_figure(clinic_run().model, saliency(clinic_run().model, clinic_run().cohort.predictors))
     sides = {figure.y.categories[int(place)]: bars.name for bars in figure.bars for place in bars.y}
     assert [sides[name] for name in ("x0", "x1", "stage")] == ["Risk rises with it", *["No one direction"] * 2]
     assert len(sides) == len(figure.y.categories)

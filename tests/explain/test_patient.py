@@ -10,8 +10,10 @@ from survcore.errors import InputError
 from survcore.explain.contributions import contributions
 from survcore.explain.effects import effect_figure, surface_figure
 from survcore.explain.labels import labelled_times, patient_labels
-from survcore.explain.patient import another_value, described_values, outlook, percent, typical_patient
+from survcore.explain.patient import cautions, durations, outlook, typical_patient
 from survcore.explain.patient_curves import outlook_figures, patient_curves_figure, what_if_figure
+from survcore.explain.values import another_value, described_values
+from survcore.explain.wording import percent
 from survcore.export.print_figure import figure_bytes
 from survcore.report.patient_summary import patient_summary
 from survcore.stats.breslow import breslow
@@ -32,7 +34,7 @@ def test_the_outlook_has_the_closed_form_of_a_tiny_cohort(model):
     assert found.risk == pytest.approx(1 - 0.558035, abs=1e-6)
     assert found.restricted_mean == pytest.approx(2 + 2 * 0.778801 + 0.558035, abs=1e-5)
     assert found.median is None
-    assert "not reached" in [value for _, value, _ in found.headlines()]
+    assert "not reached" in [value for _, value, _ in durations(model, found)]
     assert "about 44 would have the event by 5 years" in found.words
     with pytest.raises(InputError, match="beyond follow-up"):
         outlook(model, patient, 9)
@@ -48,13 +50,14 @@ def test_curves_run_from_one_to_the_end_of_follow_up_beside_the_cohorts(model):
     np.testing.assert_allclose(np.exp(-hazard.y), curves[1].y)
 
 
-def test_uncertainty_is_named_for_what_it_is():
-    network, cox = clinic_run().models.values()
-    patient = typical_patient(network, {"x0": 1.0})
-    assert "no measure of uncertainty" in outlook(network, patient).uncertainty
-    ratio = np.exp(cox.predict(patient) - cox.predict(typical_patient(cox)))[0]
-    assert f"{ratio:.2f} times the typical patient’s (95% interval" in outlook(cox, patient).uncertainty
-    assert outlook_figures(cox, patient)[0].curves[0].low is None
+def test_the_interval_is_the_models_own_in_words_and_on_the_curve(model):
+    patient = typical_patient(model, {"x0": 1.0})
+    found, (low, high) = outlook(model, patient), model.risk_interval(patient, [model.horizon]).ravel()
+    assert found.interval == (low, high)
+    assert f"95% interval is {percent(low)} to {percent(high)}." in found.uncertainty
+    (mark,) = outlook_figures(model, patient)[0].points
+    assert [mark.low[0], mark.y[0], mark.high[0]] == [1 - high, 1 - found.risk, 1 - low]
+    assert "No training patient had the event" in outlook(model, patient, 1e-9).uncertainty
 
 
 def test_what_if_changes_one_value_and_leaves_the_patient_alone(model):
@@ -73,6 +76,8 @@ def test_imputed_new_and_out_of_range_values_are_marked(model):
     patient = typical_patient(model, {"x0": None, "x1": 99, "stage": "IV"})
     notes = described_values(model, patient, ["x0", "x1", "x3", "stage"])["note"].tolist()
     assert notes == ["imputed", "out of range", "", "new category, imputed"]
+    said = ["Not known, so imputed: x0.", "New to the model, so imputed: stage.", "Outside the training range: x1."]
+    assert cautions(model, patient, model.horizon) == said
 
 
 def test_effects_are_the_typical_patients_own_risks(model):
@@ -118,7 +123,7 @@ def test_bad_requests_are_refused_in_words(model):
         (lambda: typical_patient(model, {"x0": "high"}), "takes one number"),
         (lambda: effect_figure(model, "weight"), "no column “weight”"),
         (lambda: surface_figure(model, "x0", "x0"), "two different columns"),
-        (lambda: labelled_times(["soon"]), "must be a number"),
+        (lambda: labelled_times(["soon"], "years", 10), "not a time"),
     ]:
         with pytest.raises(InputError, match=words):
             request()

@@ -25,7 +25,8 @@ def test_the_contrast_is_each_patient_predicted_under_both_options():
     model, patients = planted().model, planted().cohort.predictors
     table = treatment_contrast(model, patients, NEW, 1.0)
     new, old = (patients.assign(arm=arm) for arm in ("new", "old"))
-    np.testing.assert_allclose(table["log_hazard_ratio"], model.predict(new) - model.predict(old))
+    ratio = model.cumulative_hazard(new, [1]) / model.cumulative_hazard(old, [1])
+    np.testing.assert_allclose(table["log_hazard_ratio"], np.log(ratio[:, 0]))
     difference = model.survival(old, [1]) - model.survival(new, [1])
     np.testing.assert_allclose(table["risk_difference"], difference[:, 0], atol=1e-12)
     assert (table["favoured"][patients["x3"] < -0.5] == "new").mean() > 0.9
@@ -46,8 +47,8 @@ def test_a_planted_interaction_is_found_and_worded_by_the_design():
         assert np.argmax(early) == favoured
 
 
-def test_the_test_is_a_cox_interaction_on_each_folds_own_predictions():
-    result, parts = planted(), []
+def test_under_proportional_hazards_the_test_is_a_cox_interaction_on_each_folds_own_predictions():
+    result, parts = run(trial(0, 1.5, 300), settings={"time_varying": False}, validation={"folds": 3}), []
     for number, (fold, model) in enumerate(
         zip(result.held_out["deepsurv"].folds, result.fold_models["deepsurv"], strict=True)
     ):
@@ -64,7 +65,7 @@ def test_the_test_is_a_cox_interaction_on_each_folds_own_predictions():
 
 
 def test_a_main_effect_alone_parts_the_curves_but_is_seldom_called_personal():
-    quick = {"n_members": 1, "early_stopping": False, "calibrate": False, "n_epochs": 30}
+    quick = {"n_members": 1, "early_stopping": False, "calibrate": False, "n_epochs": 30, "time_varying": False}
     found = [treatment_evidence(run(trial(seed, 0, 300), settings=quick), NEW) for seed in range(20)]
     assert sum(evidence.personal for evidence in found) <= 3
     assert np.mean([(evidence.benefit > 0).mean() for evidence in found]) > 0.8

@@ -10,39 +10,41 @@ from pages.ui.downloads import download_table
 from pages.ui.explore.subject import Subject
 from pages.ui.inputs import ask
 from pages.ui.views import side_by_side
-from survcore.explain.effects import effect_figure, surface_figure
-from survcore.explain.importance import importance_figure, permutation_importance, saliency, saliency_figure
-from survcore.explain.patient import is_wide
+from survcore.explain.effects import effect_figure, effect_over_time_figure, surface_figure, telling_columns
+from survcore.explain.hazards import changes_with_time
+from survcore.explain.importance import (
+    can_shuffle,
+    importance_figure,
+    permutation_importance,
+    saliency,
+    saliency_figure,
+)
+from survcore.explain.values import asked_columns, is_wide
 
 
 def _saliency(subject: Subject) -> pd.DataFrame:
     patients = subject.patients()
-    with st.spinner("Following the gradient…"):
+    with st.spinner("Moving each column…"):
         return subject.ws.computed(saliency, subject.model, patients.frame)
 
 
 def show_drivers(subject: Subject) -> None:
     ws, model, result = subject.ws, subject.model, subject.result
-    if result and result.held_out and not is_wide(model):
+    if result and can_shuffle(model, result):
         with st.spinner("Shuffling each column…"):
             table = ws.computed(permutation_importance, result, model.name)
-        show_figure(importance_figure(table), "importance")
+        show_figure(importance_figure(model, table), "importance")
     else:
         table = _saliency(subject)
-        show_figure(saliency_figure(table), "saliency")
+        show_figure(saliency_figure(model, table), "saliency")
     download_table("Every column (CSV)", table, "columns.csv", "The whole ranking, not just its top.")
 
 
 def show_effects(subject: Subject) -> None:
     ws, model, state = subject.ws, subject.model, subject.state
-    columns = model.encoder.columns
-    if subject.result and is_wide(model):
-        first, *rest = _saliency(subject)["column"].head(2)
-    else:
-        # A continuous column makes the more telling first picture.
-        telling = sorted(columns, key=lambda column: column.kind != "number" or column.high - column.low <= 1)
-        first, *rest = (column.name for column in telling)
-    menu: dict[str, Any] = {"options": [column.name for column in columns], "width": 240}
+    first, *rest = telling_columns(model, _saliency(subject) if subject.result and is_wide(model) else None)
+    names = [column.name for column in asked_columns(model)]
+    menu: dict[str, Any] = {"options": names, "format_func": model.spec.column_in_words, "width": 240}
     with st.container(horizontal=True):
         help = "The column whose effect is drawn."
         across = ask(st.selectbox, "Column", state.effect, first, help=help, **menu)
@@ -53,4 +55,6 @@ def show_effects(subject: Subject) -> None:
     figures = [ws.computed(effect_figure, model, across, horizon)]
     if down != across:
         figures.append(ws.computed(surface_figure, model, across, down, horizon))
+    if changes_with_time(model) and across in model.encoder.inputs:
+        figures.append(ws.computed(effect_over_time_figure, model, across))
     side_by_side(figures, "effect")

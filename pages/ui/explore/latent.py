@@ -8,31 +8,23 @@ from pages.ui.downloads import download_table
 from pages.ui.explore.subject import Subject
 from pages.ui.inputs import ask
 from pages.ui.predict.patients import PatientList, pick_patient
-from survcore.explain.latent import latent_codes, latent_figure, reconstruction_figure, selection_figure
-from survcore.explain.patient import caveat_note, risk_by, risk_label
-
-RISK, TIME, EVENT = "Predicted risk", "Survival time", "Event or not"
-_FLATTERING = "The map was learnt from these patients’ outcomes, so it parts them better than it would new patients."
+from survcore.explain.latent import (
+    RISK,
+    colouring,
+    colourings,
+    latent_codes,
+    latent_figure,
+    reconstruction_figure,
+    selection_figure,
+)
 
 
 def _colour(subject: Subject, patients: PatientList) -> tuple[pd.Series, str]:
-    """A value for each patient, and a note on it."""
-    ws, model, cohort = subject.ws, subject.model, subject.result and subject.result.cohort
-    columns = cohort.columns if cohort else patients.frame
-    names = columns.columns if cohort else model.encoder.inputs
-    options = list(dict.fromkeys([RISK, *([TIME, EVENT] if cohort else []), *names]))
+    model, cohort = subject.model, subject.result.cohort if subject.result else None
+    menu = {"options": colourings(model, cohort), "format_func": model.spec.column_in_words, "width": 280}
     help = "What the colours of the map stand for."
-    name = ask(st.selectbox, "Colour by", subject.state.colour, RISK, options=options, help=help, width=280)
-    if name == RISK:
-        risks = ws.computed(risk_by, model, patients.frame, model.horizon)
-        risk = pd.Series(100 * risks, name=f"{risk_label(model, model.horizon)}, %")
-        return risk, caveat_note(model)
-    if cohort and name == TIME:
-        note = f"{_FLATTERING} For a patient without the event, the time is that of the last contact."
-        return pd.Series(cohort.outcome.time, name=model.spec.time_label), note
-    if cohort and name == EVENT:
-        return pd.Series(pd.Categorical.from_codes(cohort.outcome.event * 1, ["No event seen", "Event"])), _FLATTERING
-    return columns[name], ""
+    name = ask(st.selectbox, "Colour by", subject.state.colour, RISK, help=help, **menu)
+    return subject.ws.computed(colouring, model, patients.frame, cohort, name)
 
 
 def show_latent_space(subject: Subject) -> None:

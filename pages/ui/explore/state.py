@@ -15,3 +15,4 @@ class ExploreState(Section):
     colour: Choice[str]
     treatment: Choice[str | None]
     treatments: Keyed[TreatmentState]  # by column
+    stability: Keyed[Choice[bool]]  # by model: whether it was asked for

@@ -12,7 +12,7 @@ from pages.ui.predict.patients import PatientList
 from pages.ui.text import literal
 from pages.ui.views import side_by_side
 from survcore.explain.treatment import Treatment, contrast_figure, treatment_contrast, treatment_options
-from survcore.explain.treatment_evidence import treatment_evidence
+from survcore.explain.treatment_evidence import arms_figure, treatment_evidence
 
 
 def _choose_treatment(subject: Subject, patients: PatientList) -> tuple[Treatment, bool]:
@@ -27,6 +27,7 @@ def _choose_treatment(subject: Subject, patients: PatientList) -> tuple[Treatmen
     with st.container(horizontal=True):
         help = "The predictor that says which treatment a patient was given, at time zero."
         looks: dict[str, Any] = {"options": list(options), "index": None, "width": 220}
+        looks["format_func"] = subject.model.spec.column_in_words
         if not (column := ask(st.selectbox, "Treatment column", subject.state.treatment, None, help=help, **looks)):
             stop()
         state, values, help = subject.state.treatments[column], options[column], "The treatment to judge."
@@ -55,20 +56,23 @@ def _choose_treatment(subject: Subject, patients: PatientList) -> tuple[Treatmen
 def show_treatment(subject: Subject) -> None:
     ws, model, result, patients = subject.ws, subject.model, subject.result, subject.patients()
     treatment, randomised = _choose_treatment(subject, patients)
-    figures = []
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        horizon = subject.horizon_input()
+        contrast = ws.computed(treatment_contrast, model, patients.frame, treatment, horizon)
+        table = contrast.set_axis(patients.labels.rename("patient")).reset_index()
+        help = "Each patient’s risk with either option, the difference, and the option that this favours."
+        download_table("Each patient (CSV)", table, "treatment.csv", help)
+    figures = [contrast_figure(model, contrast, treatment, horizon)]
+    if result:
+        figures.append(ws.computed(arms_figure, result.cohort, treatment, horizon))
     if result and result.held_out:
-        evidence = ws.computed(treatment_evidence, result, treatment, model.name)
+        evidence = ws.computed(treatment_evidence, result, treatment, model.name, horizon)
         st.container(border=True, key="treatment-verdict").markdown(literal(evidence.verdict(randomised)))
-        figures = [ws.computed(evidence.followed_figure), *ws.computed(evidence.arm_figures)]
+        if evidence.divides_patients:
+            figures += [*ws.computed(evidence.arm_figures), ws.computed(evidence.followed_figure)]
     else:
         st.info(
             "There are no held-out patients here, so these predictions are untested."
             + ("" if randomised else " Without randomisation they are associations, and no ground for a choice.")
         )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        horizon = subject.horizon_input()
-        contrast = ws.computed(treatment_contrast, model, patients.frame, treatment, horizon)
-        table = contrast.set_axis(patients.labels.rename("patient")).reset_index()
-        help = "Each patient’s log hazard ratio, risk with either option, and the difference."
-        download_table("Each patient (CSV)", table, "treatment.csv", help)
-    side_by_side([contrast_figure(model, contrast, treatment, horizon), *figures], "treatment")
+    side_by_side(figures, "treatment")

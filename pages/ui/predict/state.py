@@ -28,3 +28,4 @@ class NewPatientsState(MatchedTableState):
 class PredictState(Section):
     table: NewPatientsState
     times: Keyed[Choice[list[float]]]  # by the model's source
+    interval: Choice[bool]

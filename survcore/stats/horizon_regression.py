@@ -1,0 +1,49 @@
+"""Regression of the risk by one time, which needs no proportional hazards (Scheike, Zhang and Gerds 2008).
+
+    log(−log(1 − risk)) = x·β
+
+A patient whose state at the horizon is known counts by 1 / (the chance of being followed that long). A competing event
+is a known non-case. The covariance is the sandwich with these weights taken as known, which errs on the wide side.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from survcore.arrays import Floats, Ints
+from survcore.stats.aalen_johansen import observed_risks
+from survcore.stats.outcome import CENSORED, Outcome
+
+# A log cumulative hazard beyond this is a risk of 0 or 1.
+_WIDEST = 20.0
+
+
+def follow_up_weights(outcome: Outcome, horizon: float, strata: Ints) -> Floats:
+    """From a reverse Kaplan-Meier curve in each stratum; 0 for a patient who was lost before the horizon."""
+    weights, lost = np.zeros(len(outcome)), outcome.status == CENSORED
+    for stratum in np.unique(strata):
+        own = strata == stratum
+        known = own & (~lost | (outcome.time >= horizon))
+        just_before = np.nextafter(np.minimum(outcome.time[known], horizon), 0)
+        weights[known] = 1 / observed_risks(Outcome(outcome.time[own], lost[own])).survival(just_before)[0]
+    return weights
+
+
+def fit_risk_at(x: Floats, outcome: Outcome, horizon: float, weights: Floats) -> tuple[Floats, Floats]:
+    """β and its covariance, for x of shape (patients, terms) that holds the intercept and any strata."""
+    case = outcome.event & (outcome.time <= horizon)
+
+    def slopes(coef: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each patient's log-likelihood, its slope in x·β, and that slope's variance."""
+        hazard = np.exp((x @ coef).clip(-_WIDEST, _WIDEST))
+        risk = -np.expm1(-hazard)
+        slope = hazard * np.exp(-hazard) / risk
+        return np.where(case, np.log(risk), -hazard), np.where(case, slope, -hazard), slope * hazard
+
+    def loss(coef: Floats) -> tuple[float, Floats]:
+        likelihood, slope, _ = slopes(coef)
+        return -float(weights @ likelihood) / len(x), -(weights * slope) @ x / len(x)
+
+    coef = minimize(loss, np.zeros(x.shape[1]), jac=True, method="BFGS", options={"gtol": 1e-9}).x
+    _, slope, variance = slopes(coef)
+    influence = (x * (weights * slope)[:, None]) @ np.linalg.pinv((x.T * (weights * variance)) @ x)
+    return coef, influence.T @ influence
