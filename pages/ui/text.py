@@ -11,7 +11,8 @@ def literal(text: object) -> str:
     """Markdown that shows `text` as it is: no formatting, formula, image, link or icon."""
     plain = " ".join(str(text).splitlines()).strip()
     plain = re.sub(r"(:(?=\S)|@|(?i:www)(?=\.)|<(?=[-=])|[->~](?=[>=])|-(?=-))", rf"\1{_JOINER}", plain)
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", plain)
+    # Screen readers speak a label's escapes, so round brackets have none, except where one would number a list.
+    return re.sub(r"^(\d+)\)", r"\1\\)", re.sub(r"([!-'*-/:-@\[-`{-~])", r"\\\1", plain))
 
 
 def short_digest(text: str) -> str:

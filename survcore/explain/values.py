@@ -40,7 +40,7 @@ def is_entry(model: FittedModel, column: Column) -> bool:
 def input_label(model: FittedModel, column: Column) -> str:
     """What to write above the box for a column."""
     label = model.spec.column_in_words(column.name)
-    return f"Entry: {label}" if is_entry(model, column) and "entry" not in label.casefold() else label
+    return f"{label} at entry" if is_entry(model, column) and "entry" not in label.casefold() else label
 
 
 def asked_columns(model: FittedModel) -> list[Column]:

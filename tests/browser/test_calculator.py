@@ -150,7 +150,7 @@ def test_competing_risks_entry_and_what_if_are_worded_as_on_the_page(opened):
     findings = findings_of(registry_run(), risk_cuts=["10%", "50%"])
     model = with_verdict(findings)
     page, patient = opened(calculator_html(model)), typical_patient(model, {"age": 55, "arm": "new"})
-    page.get_by_label("Entry: age", exact=True).fill("55")
+    page.get_by_label("age at entry", exact=True).fill("55")
     page.get_by_role("radio", name="new").check()
     page.get_by_role("radio", name="10 years").check()
     found = outlook(model, patient, 10)

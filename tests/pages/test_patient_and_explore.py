@@ -21,10 +21,10 @@ def treatment(tab):
 def test_the_form_asks_for_the_entry_and_every_view_uses_it(tab):
     tab.show(registry_run())
     model = registry_run().model
-    text = tab.go("patient").set("Entry: age", "45").set("Tumour marker (U/l)", "1,5").text
+    text = tab.go("patient").set("age at entry", "45").set("Tumour marker (U/l)", "1,5").text
     assert outlook(model, typical_patient(model, {"age": 45, "marker": 1.5})).words in text
     assert UNUSUAL_ENTRY in text
-    assert tab.set("Entry: age", "").widget("Entry: age").value == f"{model.entries[1]:g}"
+    assert tab.set("age at entry", "").widget("age at entry").value == f"{model.entries[1]:g}"
     assert "with the change. Risk of death:" in tab.go("patient", **{"patient/tab": "What if"}).text
     assert "and the same entry" in tab.go("patient", **{"patient/tab": "Why"}).text
     assert "within 5 years of entry" in tab.set("Where the values come from", "Pick from the cohort").text
