@@ -95,3 +95,9 @@ def test_visits_become_one_prediction_for_each_patient():
     found = survcore.predict(model, visits[["id", "visit", "exposed"]])
     assert found["id"].tolist() == first["id"].astype(str).tolist()
     np.testing.assert_array_equal(found["risk"], model.predict(first[["exposed"]]))
+
+
+def test_a_model_with_a_competing_event_predicts_alike_from_its_file(model, tmp_path):
+    survcore.save_model(model, tmp_path / "model.survcore")
+    reopened = survcore.load_model(tmp_path / "model.survcore")
+    pd.testing.assert_frame_equal(survcore.predict(reopened, NEW), survcore.predict(model, NEW))
