@@ -83,3 +83,8 @@ def test_a_column_that_looks_like_a_site_brings_one_switch_to_split_by_it(tab):
     assert tab.widget("Column").value == "centre"
     assert tab.set("Column", "stage").widget(label).value is False
     assert plan_of(tab.set(label, True).set(label, False)).validation == Validation()
+
+
+def test_a_sweep_that_cannot_run_says_so_at_once(tab):
+    tab.take_example()
+    assert "two different settings" in tab.go("research").set("Across", "dropout").text

@@ -60,10 +60,10 @@ def _set_up(ws: Workspace, chosen: ChosenCohort, busy: bool) -> None:
         help = "Three take half as long as five, and are enough to compare cells, which all share them."
         folds = ask_number("Folds", state.folds, 3, limits=(2, 20), whole=True, help=help, width=100)
         plan = plan.but(validation={"scheme": "cv", "folds": folds})
+    sweep = Sweep(rows=rows, row_values=row_values, columns=columns, column_values=column_values)
+    ws.computed(cell_plans, plan, sweep)  # A bad range is refused here, and not after a wait in the queue.
     pressed = st.button("Start the sweep", type="primary", icon=":material/play_arrow:", disabled=busy)
     if pressed and not busy and not screen().refuses("The sweep has not started."):
-        sweep = Sweep(rows=rows, row_values=row_values, columns=columns, column_values=column_values)
-        cell_plans(plan, sweep)  # A bad range is refused here, and not after a wait in the queue.
         ws.start(chosen.cohort, chosen.uploads, plan, sweep)
         st.rerun()
 
