@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from benchmarks import follow_up
 from survcore.data.spec import CohortSpec
 from survcore.evaluation.standings import wins_on
 from survcore.parallel import run_tasks
 from survcore.report.findings import findings_of
+from survcore.report.validation import validate
 from survcore.runs.plan import Plan
 from survcore.runs.workflow import run
 from survcore.stats.concordance import concordance
@@ -23,6 +25,7 @@ TRUTHS = {
     "interaction": lambda x: x[:, 0] * x[:, 1],
 }
 FRESH_PATIENTS = 5000
+EXTERNAL_TRAINING = 20_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Study:
     claims: tuple[Claim, ...]
     plan: dict = field(default_factory=dict)
     recorded: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+    followed: Callable = follow_up.plain
+    external: bool = False  # the model learns from `EXTERNAL_TRAINING` patients, and is validated on the study's
 
 
 def as_counts(table: pd.DataFrame) -> pd.DataFrame:
@@ -63,6 +68,13 @@ NO_FALSE_GAIN = Claim("claims a gain from them", "gain", 0, 0.05)
 KEEP_ALL = CohortSpec(time="time", event="event", keep_all_values=True)
 COVERS = Claim("interval covers the fresh C", "covered", 0.9, 1)
 SLOPE = Claim("mean calibration slope", "calibration_slope", 0.9, 1.1)
+RARELY_FAULTED = Claim("faults the risks", "faulted", 0, 0.1)
+FAULTED = Claim("faults the risks", "faulted", 0.9, 1)
+RIGHT = (Claim("mean observed/expected", "observed_expected", 0.95, 1.05), SLOPE, RARELY_FAULTED)
+COMPETING = {"cohort": {"time": "time", "event": "event", "event_values": [1], "competing": [2]}}
+ENTRY = {"cohort": {"time": "time", "event": "event", "entry": "entry"}}
+SITES = {"cohort": {"time": "time", "event": "event", "exclude": ["centre"]}}
+COX = {"model": "cox"}
 STUDIES = {
     "noise": Study("noise", 200, 10, 40, (CHANCE, HARMLESS, NO_FALSE_WIN)),
     "wide noise": Study("noise", 200, 1000, 20, (CHANCE, HARMLESS), {"model": "autoencoder"}),
@@ -74,22 +86,54 @@ STUDIES = {
     "skewed count": Study("count", 1000, 5, 100, (NO_FALSE_WIN,), recorded=as_counts),
     "wild cell": Study("linear", 1000, 5, 100, (NO_FALSE_WIN,), {"cohort": KEEP_ALL}, with_wild_cell),
     "useless columns": Study("linear", 400, 8, 100, (NO_FALSE_GAIN,), {"compare_without": ["x3", "x4", "x5"]}),
+    "right model": Study("linear", 1500, 8, 50, RIGHT),
+    "right model, external": Study("linear", 600, 8, 200, RIGHT, COX, external=True),
+    "competing": Study("linear", 1500, 5, 50, RIGHT, COMPETING, followed=follow_up.competing),
+    "competing, external": Study(
+        "linear", 600, 5, 200, RIGHT, COMPETING | COX, followed=follow_up.competing, external=True
+    ),
+    "late entry": Study("linear", 1500, 5, 50, RIGHT, ENTRY, followed=follow_up.late_entry),
+    "crossing": Study("linear", 1500, 5, 50, RIGHT, followed=follow_up.crossing),
+    "crossing, Cox": Study("linear", 1500, 5, 20, (FAULTED,), COX, followed=follow_up.crossing),
+    "follow-up by hospital": Study("linear", 1500, 5, 50, RIGHT, COX, followed=follow_up.by_hospital),
+    "the same, past its end": Study(
+        "linear", 1500, 5, 50, RIGHT, COX | {"horizon": 2.0}, followed=follow_up.by_hospital
+    ),
+    "follow-up by risk": Study("linear", 1500, 5, 50, RIGHT, COX, followed=follow_up.by_risk),
+    "sites, at random": Study(
+        "noise", 1200, 5, 10, (Claim("warns of sites", "warned", 1, 1),), SITES, followed=follow_up.many_sites
+    ),
+    "sites, split by site": Study(
+        "noise",
+        1200,
+        5,
+        40,
+        (CHANCE, NO_FALSE_WIN, Claim("claims to beat chance", "ranks", 0, 0.1)),
+        SITES | {"validation": {"column": "centre"}},
+        followed=follow_up.many_sites,
+    ),
 }
 
 
-def cohort(rng: np.random.Generator, patients: int, columns: int, truth: Callable) -> pd.DataFrame:
-    """Normal predictors and exponential times, about a third of them censored."""
+def cohort(
+    rng: np.random.Generator, patients: int, columns: int, truth: Callable, followed: Callable = follow_up.plain
+) -> pd.DataFrame:
+    """Normal predictors, and the follow-up that their log-risk gives."""
     x = rng.normal(size=(patients, columns))
-    time, censoring = rng.exponential(np.exp(-truth(x))), rng.exponential(2.5, patients)
-    return pd.DataFrame(x).add_prefix("x").assign(time=np.minimum(time, censoring), event=(time <= censoring) * 1)
+    return followed(rng, x, truth(x))
 
 
 def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
     name, number = job
     study, rng = STUDIES[name], np.random.default_rng([first_seed, list(STUDIES).index(name), number])
     plan = Plan(**{"cohort": CohortSpec(time="time", event="event"), "seed": number, "horizon": 1.0} | study.plan)
-    result = run(study.recorded(cohort(rng, study.patients, study.columns, TRUTHS[study.truth])), plan)
-    findings = findings_of(result)
+    table = study.recorded(cohort(rng, study.patients, study.columns, TRUTHS[study.truth], study.followed))
+    if study.external:
+        training = cohort(rng, EXTERNAL_TRAINING, study.columns, TRUTHS[study.truth], study.followed)
+        result = run(training, plan.but(validation={"scheme": "none"}))
+        findings = validate(result.model, table)
+    else:
+        findings = findings_of(result := run(table, plan))
     measures = findings.review.measures[plan.model]
     figures = {key: found.estimate for key, found in measures.items()}
     if COVERS in study.claims:
@@ -98,7 +142,9 @@ def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
         figures["covered"] = measures["harrell_c"].low <= fresh_c <= measures["harrell_c"].high
     if NO_FALSE_GAIN in study.claims:
         figures["gain"] = bool(wins_on(findings.review, "without"))
-    return figures | {"win": findings.verdict.against_cox == "better"}
+    said = findings.verdict
+    figures |= {"faulted": said.risks == "off", "ranks": said.ranking == "better than chance"}
+    return figures | {"win": said.against_cox == "better", "warned": bool(findings.cautions)}
 
 
 def main() -> None:
