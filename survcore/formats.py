@@ -20,7 +20,16 @@ def upgraded_spec(spec: Stored) -> Stored:
     # Its codes for missing held for times too.
     codes = (spec.get("reading") or {}).get("missing")
     times = [spec.get("time"), *spec.get("time_fallbacks", ())] if codes else []
-    return spec | steps | decided | {"asked": asked, "missing": dict.fromkeys(times, codes), "repeats": "drop_columns"}
+    return (
+        spec
+        | steps
+        | decided
+        | {
+            "asked": asked,
+            "missing": dict.fromkeys(times, codes),
+            **dict.fromkeys(("repeats", "join_repeats"), "drop_columns"),
+        }
+    )
 
 
 def upgraded_settings(settings: Stored) -> Stored:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from survcore.arrays import Floats
+from survcore.arrays import Bools, Floats
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
 from survcore.data.entry import entry_times
@@ -101,7 +101,7 @@ def new_patients(
     steps = spec.rewritten(stray_cells=spec.stray_cells | matching.stray_cells) if matching.stray_cells else spec
     replayed = replay_steps(frame, steps, named[0] if certain else "")
     frame = replayed.frame
-    predictors, absent = _predictors(frame, spec, encoder, matching)
+    predictors, absent = _predictors(frame, spec, encoder, matching, ~np.array(replayed.flags, object).astype(bool))
     notes += [f"Imputed for everyone, as the table lacks it: {quoted_list(absent)}."] if absent else []
     return NewPatients(
         predictors=predictors,
@@ -247,15 +247,19 @@ def _refuse_varying(varying: list[str], encoder: Encoder) -> None:
 
 
 def _predictors(
-    frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder, matching: Matching
+    frame: pd.DataFrame, spec: CohortSpec, encoder: Encoder, matching: Matching, eligible: Bools | None = None
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """The model's columns once nothing is left to ask about them, and those that the table does without."""
+    """The model's columns once nothing is left to ask about them, and those that the table does without.
+
+    Rows that are not `eligible` are flagged already, and are bound to differ from the model's patients.
+    """
     with inquiring() as inquiry:
         raw, matching = _under_model_names(frame, spec, encoder, matching, inquiry)
         if spec.stray_text in ("number", "missing"):
             stored = dict.fromkeys(raw.columns[~number_columns(raw)], spec.stray_text)
             matching = matching.but(stray_cells=stored | matching.stray_cells)
-        inquiry.extend(with_words(each, spec) for each in mismatches(raw, encoder, matching, spec.bands))
+        compared = raw if eligible is None or eligible.all() or not eligible.any() else raw[eligible]
+        inquiry.extend(with_words(each, spec) for each in mismatches(compared, encoder, matching, spec.bands))
     inside_text = [name for name, taken in matching.stray_cells.items() if taken == "number"]
     return as_predictors(raw, encoder.levels, inside_text), matching.absent
 

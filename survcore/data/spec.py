@@ -18,10 +18,10 @@ _YEARS_FOR_AN_AXIS_IN_YEARS = 2
 _LONGEST_CODE = 3  # a status this short, such as "2" or "CL", means nothing without its column
 
 _FOR_ONE_FILE = (
-    *("join_reading", "join_id", "join_by_start", "join_repeats", "repeats", "alike_in", "date_order", "study_end"),
-    *("blank_status", "unreadable_cells", "event_time_conflicts", "accept_dropped", "keep_values"),
+    *("join_reading", "join_id", "join_repeats", "repeats", "alike_in", "date_order", "study_end"),
+    *("unreadable_cells", "event_time_conflicts", "accept_dropped", "keep_values"),
 )
-_OPTIONAL = ("where", "visit_time", "event_time", "id", "or_events", "competing_events")
+_OPTIONAL = ("where", "visit_time", "event_time", "id", "or_events", "competing_events", "blank_status")
 
 _CODING = {"event", "event_values", "event_if_filled", "statuses"}
 _ROLES = {"time", "time_fallbacks", "start", "entry", "event", "event_time", "or_events", "competing_events", "id"}

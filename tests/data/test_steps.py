@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from survcore.data.cohort import build_cohort
+from survcore.data.encoding import Encoder
+from survcore.data.new_patients import new_patients
 from survcore.data.population import external_population
 from survcore.data.spec import CohortSpec
 from survcore.data.steps import replay_steps
@@ -236,3 +238,17 @@ def test_a_models_landmark_and_stop_are_converted_to_another_tables_unit():
     spec = built.spec.for_another_table().but(time_unit="weeks")
     found = external_population(read_table(BASE.assign(time=BASE["time"] / 7)), spec)
     np.testing.assert_allclose(found.outcome.time * 7, built.outcome.time)
+
+
+def test_new_patients_outside_the_conditions_are_flagged_without_a_question():
+    built = cohort(BASE, where=["town!=None"])
+    found = new_patients(BASE, built.spec, Encoder.fit(built.predictors))
+    assert [bool(flag) for flag in found.flags] == (BASE["town"] == "None").tolist()
+
+
+def test_a_blank_status_keeps_its_meaning_only_in_a_table_without_a_word_for_the_censored():
+    blanks = BASE.assign(event=np.where(BASE["event"], "dead", None))
+    spec = cohort(blanks, blank_status="censored").spec.for_another_table()
+    assert len(external_population(read_table(blanks), spec).frame) == 200
+    worded = with_cells(blanks, "event", ["alive"] * 100)
+    assert len(external_population(read_table(worded), spec).frame) == worded["event"].count()

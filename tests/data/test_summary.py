@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,6 +31,11 @@ def test_early_deaths_do_not_shorten_the_median_follow_up():
 def test_riley_agrees_with_pmsampsize():
     """The R package's figures for 25 parameters, a rate of 0.065 and a mean follow-up of 2.07."""
     assert [summary.riley_patients(25, 0.065 * 2.07, r_squared) for r_squared in (0.051, 0.065)] == [4286, 3335]
+
+
+def test_the_precision_of_the_overall_risk_is_not_enforced():
+    """With one predictor, shrinkage of 10% alone decides: 1 / (-0.1 log(1 - R² / 0.9))."""
+    assert summary.riley_patients(1, 0.5, 0.117) == math.ceil(-10 / math.log(1 - 0.117 / 0.9)) == 72
 
 
 def test_groups_for_curves():

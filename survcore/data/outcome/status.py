@@ -134,7 +134,9 @@ def settle_meanings(column: pd.Series, intake: Intake) -> dict[str, Meaning]:
     for value in new:
         _ask_for_meaning(column, value, statuses, meant("event"), f" {warning}" * bool(hiding), intake)
     intake.notes += [warning] * bool(hiding)
-    if column.hasnans and not meant("censored") and spec.blank_status is None:
+    if meant("censored"):  # what a blank meant in a table without a word for the censored does not hold here
+        intake.spec = spec = spec.reopened("blank_status")
+    elif column.hasnans and spec.blank_status is None:
         ask_about_blanks(column, statuses, intake)
     intake.decide(
         event_values=_with(spec.event_values, meant("event"), statuses),
@@ -145,7 +147,9 @@ def settle_meanings(column: pd.Series, intake: Intake) -> dict[str, Meaning]:
 
 
 def _is_known(value: str, statuses: Statuses, spec: CohortSpec) -> bool:
-    """A stored coding lists every status, so one that it lacks is new."""
+    """A stored coding lists every status, so one that it lacks is new; unless it says in words that all is well."""
+    if _LIVING.search(key := level_key(value)) and not DEATH.search(key):
+        return True
     listed = (*(spec.event_values or ()), *(spec.competing or ()), *(spec.censored_values or ()), *spec.statuses)
     return spec.censored_values is None or value in statuses.among(listed)
 

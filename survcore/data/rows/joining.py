@@ -119,14 +119,18 @@ def _matching(
 ) -> tuple[pd.Series, pd.Series]:
     """Both tables' IDs, in a form in which those of one patient are equal."""
     own, theirs = _comparable(ids, labels)
-    if own.isin(theirs).any() and not intake.spec.join_by_start:
+    whole = own.isin(theirs).sum()
+    if whole and not intake.spec.join_by_start:
         return own, theirs
+    as_written = own, theirs
     own, theirs = _by_start(ids.str.lower(), labels.str.lower())
     unmatched = (
         f"No ID in column {quoted(id_column)} ({quoted_list(ids, 2)}) is in the second table's column {quoted(key)} "
         f"({quoted_list(labels, 2)})"
     )
-    if not (found := own.isin(theirs)).any():
+    if (found := own.isin(theirs)).sum() < whole:
+        return as_written
+    if not found.any():
         raise InputError(f"{unmatched}. Say which of its columns holds the same IDs.", fields=("join_id",))
     if not intake.spec.join_by_start:
         answers = [Answer("match IDs by their start", {"join_by_start": True})]
