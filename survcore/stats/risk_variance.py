@@ -109,7 +109,9 @@ def risk_limits(
     the time asked for.
     """
     risk = np.minimum(at_end[0, :, 0], 1 - LEAST_SURVIVAL)
-    weights = _weights(np.pad(np.minimum(at_edges, at_end), ((0, 0), (0, 0), (1, 0))))
+    # Two causes share out each step only nearly in proportion, so one's risk can dip by a hair.
+    rising = np.maximum.accumulate(np.minimum(at_edges, at_end), axis=2)
+    weights = _weights(np.pad(rising, ((0, 0), (0, 0), (1, 0))))
     variance = sum(cause.of_risk(own, covered, f) for cause, own, f in zip(causes, weights, features, strict=False))
     hazard = -np.log1p(-np.where(risk > 0, risk, np.nan))
     error = np.minimum(np.sqrt(variance) / ((1 - risk) * hazard), LARGEST_ERROR)

@@ -181,7 +181,9 @@ function limitsOf({ design, edges, causes }, x, plain, risksAt, entry) {
   return (time) => {
     const atEnd = risksAt(time), risk = Math.min(atEnd[0], 1 - LEAST_SURVIVAL), hazard = -Math.log1p(-risk);
     if (!risk) return null;
-    const weights = weightsOf([[0, 0], ...atEdges.map((both) => both.map((each, at) => Math.min(each, atEnd[at])))]);
+    const rising = [[0, 0]];
+    for (const both of atEdges) rising.push(both.map((each, at) => clip(each, rising.at(-1)[at], atEnd[at])));
+    const weights = weightsOf(rising);
     const covered = ends.map((end, at) => (clip(time, edges[at], end) - clip(entry ?? -Infinity, edges[at], end)) / (end - edges[at]));
     const variance = sum(causes.map((cause, at) => varianceOf(cause, weights[at], covered, [...terms, plain[at]?.scores[0] ?? 0])));
     const error = Math.min(Math.sqrt(variance) / ((1 - risk) * hazard), LARGEST_ERROR);
