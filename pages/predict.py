@@ -14,6 +14,7 @@ from pages.ui.times import times_input
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.new_patients import NewPatients
+from survcore.evaluation.horizon import time_in_words
 from survcore.explain.labels import labels_of
 from survcore.explain.patient_curves import curve_kinds, patient_curves_figure
 from survcore.explain.predictions import headings, prediction_table
@@ -48,6 +49,8 @@ def show_predictions(ws: Workspace, model: FittedModel, source: str, patients: N
     shown = pd.DataFrame({"Patient": labels[:MOST_SHOWN]})
     for column, heading in headings(model, times, interval).items():
         shown[heading] = table[column].iloc[:MOST_SHOWN].map("{:.1%}".format, na_action="ignore")
+    if groups := model.risk_groups:
+        shown[f"Risk group at {time_in_words(groups.horizon, model.spec.time_unit)}"] = table["risk_group"]
     show_table(shown.assign(Flags=table["flags"]), height=min(280, 38 + 35 * len(shown)))
     more = f"The first {MOST_SHOWN:,} are shown. " if len(table) > MOST_SHOWN else ""
     score = "The download adds “risk”, a score (the log-risk) and not a chance: higher is worse."

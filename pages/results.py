@@ -9,12 +9,14 @@ from pages.ui.inputs import ask
 from pages.ui.model.source import time_input
 from pages.ui.results.findings import FindingsView, show_report_downloads
 from pages.ui.results.ratios import chosen_ratios
+from pages.ui.results.risk_groups import chosen_cuts, cuts_input
 from pages.ui.results.state import ResultsState
 from pages.ui.text import literal
 from pages.ui.views import side_by_side
 from pages.ui.workspace import Workspace
 from survcore.data.entry import patients_of
 from survcore.explain.patient_curves import curve_kinds, patient_curves_figure
+from survcore.explain.typical_patients import typical_patients
 from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
 from survcore.report.calculator import calculator_html, why_no_calculator
@@ -25,19 +27,13 @@ from survcore.runs.result import Result
 MOST_LISTED = 1000
 
 
-def typical_patients(result: Result) -> list[str]:
-    """Of those listed, one each at low, middle and high risk."""
-    by_risk = np.argsort(result.model.predict(patients_of(result.cohort).iloc[:MOST_LISTED]))
-    return list(dict.fromkeys(result.cohort.ids[by_risk[int(share * len(by_risk))]] for share in (0.1, 0.5, 0.9)))
-
-
 def show_patient_curves(ws: Workspace, state: ResultsState, result: Result) -> None:
     cohort = result.cohort
     chosen = ask(
         st.multiselect,
         "Patients, by ID" if cohort.spec.id else "Patients, by row of the table",
         state.patients,
-        ws.computed(typical_patients, result),
+        ws.computed(typical_patients, result.model, cohort, MOST_LISTED),
         options=cohort.ids[:MOST_LISTED].tolist(),
         accept_new_options=len(cohort) > MOST_LISTED,
         max_selections=8,
@@ -63,7 +59,8 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
         horizon = model.horizon
         if result.held_out:
             horizon = time_input(ws, model, run.id)
-    findings = ws.computed(findings_of, result, horizon, *chosen_ratios(state.ratios, result))
+    cuts = chosen_cuts(ws, run.id, result)
+    findings = ws.computed(findings_of, result, horizon, *chosen_ratios(state.ratios, result), cuts)
     view = FindingsView(ws, state, findings)
     with top:
         view.verdict()
@@ -81,4 +78,6 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
         show_report_downloads(findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/patient.py")
-    view.tabs({"Patient curves": lambda: show_patient_curves(ws, state, result)})
+    view.tabs(
+        {"Patient curves": lambda: show_patient_curves(ws, state, result)}, lambda: cuts_input(ws, run.id, result)
+    )

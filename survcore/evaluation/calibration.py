@@ -8,7 +8,7 @@ risks would fail that regression, so the horizon alone is judged, by least squar
 al. 2022, BMJ 377:e069249).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -16,7 +16,7 @@ from scipy.optimize import least_squares
 from survcore.arrays import Floats
 from survcore.evaluation.censoring import Censoring
 from survcore.evaluation.held_out import HeldOut
-from survcore.evaluation.influence import NotEstimable, inflation
+from survcore.evaluation.influence import NotEstimable, inflation, squared_sum
 from survcore.stats.estimate import Z95, Estimate
 from survcore.stats.outcome import Outcome
 from survcore.stats.regression import fit_cox
@@ -116,7 +116,18 @@ def _regression(censoring: Censoring, horizon: float, quantiles: tuple[float, ..
         centre, coef, covariance = _pseudo_value_fit(_terms(score, knots), censoring.pseudo_values(horizon))
     else:
         centre, coef, covariance = _cox_fit(_terms(score, knots), held_out.observed.censored_at(horizon))
-    return CalibrationCurve(score, knots, centre, coef, covariance * inflation(held_out))
+    return CalibrationCurve(score, knots, centre, coef, covariance * inflation(held_out) * _by_site(censoring, horizon))
+
+
+def _by_site(censoring: Censoring, horizon: float) -> float:
+    """The factor on a variance for errors that a site's patients share."""
+    held_out = censoring.held_out
+    if held_out.sites is None:
+        return 1.0
+    risk = held_out.risk(horizon)
+    terms = (censoring.pseudo_values(horizon) - risk) * (risk - risk.mean())
+    terms -= terms.mean()
+    return squared_sum(held_out, terms) / squared_sum(replace(held_out, sites=None), terms)
 
 
 def _cox_fit(terms: Floats, outcome: Outcome) -> tuple[Floats, Floats, Floats]:

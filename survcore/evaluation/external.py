@@ -21,6 +21,8 @@ from survcore.stats.recalibration import Recalibration
 
 # The closest two units, weeks and months, differ by a factor of 4.3.
 _SUSPECT_RATIO = 3.5
+# What a recalibrated model takes from its new cohort, whose competing events its risks now allow for or censor.
+_COMPETING_FIELDS = ("competing", "competing_events", "competing_name", "censor_competing")
 
 
 def in_model_unit(model: FittedModel, cohort: Cohort) -> Cohort:
@@ -125,9 +127,9 @@ def recalibrate(model: FittedModel, review: Review, slope: bool = True) -> tuple
     held_out = {"recalibrated": HeldOut(cohort.outcome.since_entry(), folds, cohort.groups)}
     after = replace(review, titles={"recalibrated": "Recalibrated"}, held_out=held_out)
     updated = model.recalibrated(recalibration, cohort.outcome)
-    if cohort.spec.caveat:
-        competing = {"competing": cohort.spec.competing, "competing_name": cohort.spec.competing_name}
-        updated = replace(updated, spec=model.spec.but(**competing))
+    if cohort.spec.competing_in_words:
+        competing = {name: getattr(cohort.spec, name) for name in _COMPETING_FIELDS}
+        updated = replace(updated, spec=model.spec.rewritten(**competing))
     return updated, after
 
 

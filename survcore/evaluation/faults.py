@@ -2,7 +2,7 @@
 
 There are five checks: the average risk, the slope, the curve, the subgroups and proportional hazards. Each may fault a
 correct model with the chance `_FALSE_ALARM`, which is split evenly over its subgroups or predictors (Bonferroni), so
-that together they do so in at most one validation of ten.
+that together they do so in about one validation of twenty.
 """
 
 from contextlib import suppress
@@ -20,7 +20,7 @@ from survcore.evaluation.subgroups import SubgroupRisk, subgroup_risks
 from survcore.messages import quoted, quoted_list
 from survcore.stats.estimate import Z95, Estimate
 
-_FALSE_ALARM = 0.02
+_FALSE_ALARM = 0.01
 # A departure inside these limits is too small to call a fault, however large the cohort that detects it.
 LARGEST_GAP = 0.05
 _HARMLESS = (0.9, 1.1)

@@ -55,6 +55,8 @@ class HeldOut:
         Whether the folds overlap, as a bootstrap's do.
     follow_up : FollowUpGroups, or None
         Over the whole cohort, where censoring depends on the patient.
+    sites : shape (cohort,), or None
+        Where each fold holds several whole sites. Their patients are then not independent of one another.
     """
 
     outcome: Outcome
@@ -62,6 +64,7 @@ class HeldOut:
     groups: Ints
     resampled: bool = False
     follow_up: FollowUpGroups | None = None
+    sites: Ints | None = None
 
     def __repr__(self) -> str:
         return f"HeldOut({len(self.patients):,} patients, {len(self.folds)} folds)"

@@ -19,6 +19,7 @@ class NotEstimable(Exception):
 
 
 def or_reason(measure: Callable[[], Estimate]) -> Estimate:
+    """The measure, or the reason that there is none."""
     try:
         return measure()
     except NotEstimable as reason:
@@ -35,11 +36,11 @@ class Statistic:
 
     @property
     def standard_error(self) -> float:
-        """Predictions for one patient, or for identical rows, move together and so are summed first."""
-        by_group = np.bincount(self.held_out.group, self.influence)
-        return float(np.sqrt(by_group @ by_group * overlap(self.held_out)))
+        """√ Σ influence² (the infinitesimal jackknife: Efron 1982, chapter 6), widened for overlapping folds."""
+        return float(np.sqrt(squared_sum(self.held_out, self.influence) * overlap(self.held_out)))
 
     def interval(self, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
+        """The value with its 95% limits, kept within what is possible."""
         margin = Z95 * self.standard_error
         return Estimate(
             float(self.value), max(float(self.value) - margin, lowest), min(float(self.value) + margin, highest)
@@ -51,6 +52,16 @@ class Statistic:
     def __truediv__(self, other: "Statistic") -> "Statistic":
         ratio = self.value / other.value
         return Statistic(self.held_out, ratio, (self.influence - ratio * other.influence) / other.value)
+
+
+def squared_sum(held_out: HeldOut, terms: Floats) -> float:
+    """The variance of a sum of centred terms, one for each prediction.
+
+    Those of one patient, or of identical rows, move together and so are added before squaring. So are those of a site,
+    if that gives more (Liang and Zeger 1986).
+    """
+    units = [held_out.group] if held_out.sites is None else [held_out.group, held_out.sites[held_out.rows]]
+    return max(float(np.square(np.bincount(unit, terms)).sum()) for unit in units)
 
 
 def overlap(held_out: HeldOut) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from survcore.arrays import Bools, Ints
 from survcore.errors import InputError
+from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.messages import listing
 from survcore.stats.folds import assign_folds
 
@@ -147,6 +149,15 @@ def make_splits(cohort: Cohort, validation: Validation, seed: int) -> list[Split
                 f"{cohort.outcome.events} in all. Choose another validation scheme, or add patients."
             )
     return splits
+
+
+def held_out_of(cohort: Cohort, validation: Validation, folds: Sequence[Fold]) -> HeldOut:
+    """One model's predictions for the splits that this resolved `validation` made."""
+    sites = None
+    if validation.scheme == "column" and not validation.test_values:
+        values = column_values(cohort, validation.column)
+        sites = values.codes.astype(np.int64) if len(values.categories) > MOST_COLUMN_VALUES else None
+    return HeldOut(cohort.outcome.since_entry(), folds, cohort.groups, validation.scheme == "bootstrap", sites=sites)
 
 
 def _strata(event: Bools, groups: Ints) -> list[Ints]:

@@ -9,6 +9,7 @@ from survcore.data.cohort import Cohort
 from survcore.data.summary import as_groups
 from survcore.evaluation.baseline_columns import baseline_columns
 from survcore.evaluation.censoring import Censoring
+from survcore.evaluation.influence import squared_sum
 
 LARGE_SHARE = 0.1
 # With fewer events, whether observed or expected, the normal approximation fails.
@@ -45,8 +46,8 @@ def subgroup_risks(censoring: Censoring, cohort: Cohort, horizon: float) -> list
             observed, predicted = pseudo[own].mean(), risk[own].mean()
             if max(observed, predicted) * len(own) * len(held_out.patients) / len(risk) < _FEWEST_EVENTS:
                 continue
-            by_patient = np.bincount(held_out.group[own], pseudo[own] - risk[own] - (observed - predicted))
-            variance = np.max([by_patient @ by_patient, risk[own] @ (1 - risk[own]), 1.0])
+            gaps = (pseudo - risk - (observed - predicted)) * (levels.codes == code)
+            variance = np.max([squared_sum(held_out, gaps), risk[own] @ (1 - risk[own]), 1.0])
             p_value = 2 * ndtr(-abs(observed - predicted) * len(own) / np.sqrt(variance))
             found.append(SubgroupRisk(column, str(level), float(observed.clip(0, 1)), float(predicted), float(p_value)))
     return found

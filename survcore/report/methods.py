@@ -133,6 +133,7 @@ def _measures(findings: Findings) -> str:
         ),
         "Intervals (95%) came from influence functions or, for the slope and ICI, the regression’s covariance, with "
         "repeats of a patient counted once.",
+        "The influences of a site’s patients were summed before squaring." if held_out.sites is not None else "",
         "C and AUC counted pairs within a split, and the other measures pooled each split’s own risks. As the splits "
         "share training patients, the variances of the measures were doubled."
         if overlap(held_out) > 1

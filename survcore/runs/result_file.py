@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from survcore.data.cohort import Cohort
-from survcore.evaluation.held_out import Fold, HeldOut, Optimism
+from survcore.evaluation.held_out import Fold, Optimism
+from survcore.evaluation.schemes import held_out_of
 from survcore.export.archive import pack, unpacked
 from survcore.export.model_file import load_model, save_model
 from survcore.files import write_atomically
@@ -51,12 +52,7 @@ def load_result(folder: Path, cohort: Cohort) -> Result:
         plan = Plan(**stored["plan"])
         cohort = with_score_set_aside(cohort, plan.compare_score)
         held_out = {
-            name: HeldOut(
-                cohort.outcome.since_entry(),
-                [Fold(**fold) for fold in rebuild(folds, arrays)],
-                cohort.groups,
-                resampled=plan.validation.scheme == "bootstrap",
-            )
+            name: held_out_of(cohort, plan.validation, [Fold(**fold) for fold in rebuild(folds, arrays)])
             for name, folds in stored["folds"].items()
         }
         return Result(

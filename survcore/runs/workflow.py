@@ -14,10 +14,10 @@ from survcore import __version__
 from survcore.data.cohort import Cohort, build_cohort
 from survcore.data.summary import characteristics
 from survcore.errors import InputError
-from survcore.evaluation.held_out import Fold, HeldOut, Optimism
+from survcore.evaluation.held_out import Fold, Optimism
 from survcore.evaluation.horizon import default_horizon
 from survcore.evaluation.ratios.terms import checked_references
-from survcore.evaluation.schemes import Split, make_splits
+from survcore.evaluation.schemes import Split, held_out_of, make_splits
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.risk_groups import RiskGroups
@@ -108,7 +108,7 @@ def run_cohort(
         cohort,
         models,
         held_out={
-            name: HeldOut(cohort.outcome.since_entry(), [each.fold for each in parts], cohort.groups, resampled)
+            name: held_out_of(cohort, plan.validation, [each.fold for each in parts])
             for name, parts in by_model.items()
         },
         fold_models={name: [each.model for each in by_model.get(name, ()) if each.model] for name in names},

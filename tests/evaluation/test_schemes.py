@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from survcore import InputError
 from survcore.data.cohort import build_cohort
+from survcore.evaluation.assessment import measure
 from survcore.evaluation.baseline_columns import site_column
+from survcore.evaluation.held_out import Fold
 from survcore.evaluation.horizon import default_horizon, time_in_words
-from survcore.evaluation.schemes import Validation, make_splits
+from survcore.evaluation.schemes import Validation, held_out_of, make_splits
 from survcore.stats.outcome import Outcome
-from tests.evaluation.validations import SPEC, simulated_table
+from tests.evaluation.validations import SPEC, proportional, simulated_table
 
 TABLE = simulated_table(300)
 COHORT = build_cohort(TABLE, SPEC)
@@ -113,3 +117,15 @@ def test_many_values_are_dealt_into_folds_each_whole():
 )
 def test_a_site_is_known_by_its_name_or_by_predictors_of_its_own(name, count, found):
     assert site_column(sites(name, count)) == (name if found else None)
+
+
+def test_sites_that_are_held_out_whole_are_the_units_of_an_interval():
+    cohort, validation = sites("centre"), Validation(scheme="column", column="centre")
+    rng, site = np.random.default_rng(0), np.arange(600) % 40
+    cohort = replace(cohort, outcome=Outcome(rng.exponential(np.exp(rng.normal(0, 1.5, 40))[site]), site >= 0))
+    noise = rng.normal(size=40)[site]
+    folds = [Fold(each.test, proportional(noise[each.test]), each.label) for each in make_splits(cohort, validation, 0)]
+    held_out = held_out_of(cohort, validation, folds)
+    by_site, by_patient = (measure(each, 1.0) for each in (held_out, replace(held_out, sites=None)))
+    for name in ("harrell_c", "calibration_slope"):
+        assert by_site[name].high - by_site[name].low > 1.5 * (by_patient[name].high - by_patient[name].low)
