@@ -166,6 +166,8 @@ def external_cohort(
     usable = (name for name in _spare(found.frame, found.spec, encoder) if name not in found.varying)
     kinds = {name: found.kinds[name] for name in usable if found.kinds[name] in ("number", "category")}
     categories = [name for name, kind in kinds.items() if kind == "category"]
+    unlike = "every column" if EVERY_COLUMN in matching.as_it_is else quoted_list(matching.as_it_is)
+    vouched = [f"At your request, {unlike} was taken as it is, however unlike the model’s."] if unlike else []
     return Cohort(
         predictors=predictors,
         others=as_predictors(found.frame[list(kinds)], categories).reset_index(drop=True),
@@ -176,7 +178,7 @@ def external_cohort(
         dropped=found.dropped,
         left_out={},
         kinds={name: "category" if name in encoder.levels else "number" for name in encoder.inputs},
-        notes=found.notes,
+        notes=[*found.notes, *vouched],
         spec=found.spec,
         name=table.name,
         absent=absent,

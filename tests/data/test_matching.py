@@ -198,3 +198,9 @@ def test_codes_that_overlap_the_models_are_matched_as_a_whole():
         new_patients(theirs, SPEC, encoder)
     matching = raised.value.questions[0].answers[0].applied_to(Matching())
     assert new_patients(theirs, SPEC, encoder, matching).predictors["stage"].tolist() == ours["stage"].tolist()
+
+
+def test_a_column_that_the_user_vouches_for_is_named_for_the_report():
+    matching = Matching(as_it_is=["age"])
+    cohort = external_cohort(OURS.assign(age=OURS["age"] + 60), SPEC.for_another_table(), ENCODER, matching=matching)
+    assert "“age” was taken as it is" in cohort.notes[-1]

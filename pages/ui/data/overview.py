@@ -45,6 +45,7 @@ def _survival(ws: Workspace, cohort: Cohort) -> None:
         ws.state.data.compare_by,
         None,
         options=cohort.columns.columns.tolist(),
+        format_func=cohort.spec.column_in_words,
         index=None,
         placeholder="All patients together",
         help="Numbers are cut into thirds. The test asks whether the curves differ by more than chance.",
@@ -74,6 +75,7 @@ def _missing(ws: Workspace, cohort: Cohort) -> None:
         return
     st.caption("No patient is dropped for a gap. It is filled with the typical value of the training patients.")
     share = st.column_config.ProgressColumn("Share of patients", format="percent", min_value=0, max_value=1)
+    table = table.assign(**{table.columns[0]: table.iloc[:, 0].map(cohort.spec.column_in_words)})
     show_table(table, column_config={"Share": share})
 
 

@@ -77,7 +77,7 @@ def undo_button(state: DataState) -> None:
 
 def predictors_input(state: DataState, cohort: Cohort, try_edit: Callable[[Edit], None]) -> None:
     """`try_edit` raises InputError for a change that can't be made, which is then refused in its place."""
-    names = cohort.predictors.columns
+    names = [cohort.spec.column_in_words(name, with_unit=False) for name in cohort.predictors.columns]
     st.markdown(
         f"**{counted(len(names), 'predictor')}:** :small[{literal(listing(names, 80 if len(names) <= 80 else 8))}]"
     )
