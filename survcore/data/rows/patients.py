@@ -80,7 +80,7 @@ def _entry(frame: pd.DataFrame, kinds: dict[str, str], times: Times, intake: Int
     if spec.landmark:
         raise InputError("A landmark and late entry can't be combined. Use one.", fields=("landmark", "entry"))
     if spec.since_entry:
-        if spec.start or spec.asked.get("time_unit", spec.time_unit) not in ("", "years"):
+        if spec.start or spec.asked.get("time_unit", spec.time_unit) not in ("", "years", spec.since_entry):
             raise InputError("On the scale of age, time is counted in years, from durations.", fields=("since_entry",))
         intake.decide(time_unit="years")
     dated = spec.entry in times.written and spec.start
