@@ -144,7 +144,7 @@ def one_run(first_seed: int, job: tuple[str, int]) -> dict[str, float]:
         figures["gain"] = bool(wins_on(findings.review, "without"))
     said = findings.verdict
     figures |= {"faulted": said.risks == "off", "ranks": said.ranking == "better than chance"}
-    return figures | {"win": said.against_cox == "better", "warned": bool(findings.cautions)}
+    return figures | {"win": said.against_cox.startswith("better"), "warned": bool(findings.cautions)}
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from survcore.evaluation.review import Review
 from survcore.messages import counted, listing
 from survcore.models.registry import YARDSTICK
 
-Comparison = Literal["unknown", "none", "worse", "no better", "better"]
+Comparison = Literal["unknown", "none", "worse", "no better", "better", "better curves"]
 
 # An interval for the gain in C that ends below this rules out one that would matter.
 _NEGLIGIBLE_GAIN = 0.05
@@ -40,6 +40,8 @@ def against_cox(review: Review, beats_chance: bool) -> tuple[Comparison, str]:
         and review.pairings[YARDSTICK].ranking.numbers()[2] < _NEGLIGIBLE_GAIN
     ):
         sentence = f"{sentence.removesuffix('.')}, so the simpler Cox model will do."
+    if comparison == "better curves" and not review.constant_effects:
+        sentence += " It lets effects change with time, which the Cox model does not."
     return comparison, sentence
 
 
@@ -67,7 +69,7 @@ def _against(review: Review, name: str, opponent: str, briefly: str) -> tuple[Co
         return "unknown", f"It can’t be compared with {opponent}, as {pair.ranking.reason}."
     ranking, curves = _figures(pair)
     if wins == ["integrated_brier"]:
-        return "better", f"It beat {opponent} on its curves ({curves}), while their ranking was level ({ranking})."
+        return "better curves", f"Its curves beat those of {opponent} ({curves}); its ranking was level ({ranking})."
     side = standing(pair.curves, -1)
     remark = f" its curves were {_CURVES.get(side)} accurate ({curves})"
     if wins:

@@ -25,7 +25,7 @@ def test_without_censoring_the_gain_in_net_benefit_is_a_paired_mean():
 @pytest.mark.parametrize(
     ("model", "cox", "comparison", "words"),
     [
-        (lambda t, _: t, lambda t, _: 2 * t, "better", ["on its curves", "their ranking was level"]),
+        (lambda t, _: t, lambda t, _: 2 * t, "better curves", ["Its curves beat", "its ranking was level"]),
         (lambda t, _: 2 * t, lambda t, _: t, "no better", ["and its curves were less accurate"]),
         (lambda t, _: t + 2, lambda t, noise: t + noise / 2, "better", ["but its curves were less accurate"]),
         (lambda t, noise: t + noise / 2, lambda t, _: t + 2, "worse", ["but its curves were more accurate"]),

@@ -34,8 +34,16 @@ class LogRiskFit:
     times: Floats
 
     @classmethod
-    def of(cls, log_risk: Callable[[Floats], Floats], training: TrainingSet, grid: EventGrid) -> Self:
-        return cls(log_risk, fit_baseline(training.outcome, log_risk(training.x), "efron"), grid.times)
+    def of(
+        cls,
+        log_risk: Callable[[Floats], Floats],
+        training: TrainingSet,
+        grid: EventGrid,
+        out_of_fold: Floats | None = None,
+    ) -> Self:
+        """A learner that memorises overstates the baseline, unless that comes from `out_of_fold` log-risks."""
+        scores = log_risk(training.x) if out_of_fold is None else out_of_fold
+        return cls(log_risk, fit_baseline(training.outcome, scores, "efron"), grid.times)
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         scores = self.log_risk(x)

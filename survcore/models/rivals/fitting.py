@@ -44,7 +44,8 @@ LEARNERS = {
         "Random survival forest",
         learners.fit_forest,
         f"a random survival forest (scikit-survival) of {learners.TREES} trees, each grown on at most "
-        f"{learners.MOST_PATIENTS_A_TREE:,} patients with {learners.LEAF_PATIENTS} or more in a leaf",
+        f"{learners.MOST_PATIENTS_A_TREE:,} patients with {learners.LEAF_PATIENTS} or more in a leaf, and with "
+        f"numbers in {learners.BINS} bins",
     ),
     "boosting": BuiltIn(
         "Gradient boosting",

@@ -19,6 +19,7 @@ _PENALTIES = 30
 # The weakest penalty tried, as a share of the one that leaves no column: with more patients than columns, and fewer.
 _WEAKEST_TALL, _WEAKEST_WIDE = 0.005, 0.1
 TREES, LEAF_PATIENTS, MOST_PATIENTS_A_TREE = 100, 15, 10_000
+BINS = 50
 
 
 def fit_lasso(training: TrainingSet, grid: EventGrid, rng: np.random.Generator) -> CauseFit:
@@ -54,7 +55,10 @@ def _path(x: Floats, outcome: Outcome, penalties: Floats) -> Floats:
 
 
 def fit_forest(training: TrainingSet, grid: EventGrid, rng: np.random.Generator) -> CauseFit:
-    """A random survival forest (Ishwaran et al. 2008) on the grid's times: its cost grows with their number."""
+    """A random survival forest (Ishwaran et al. 2008) on the grid's times and on binned columns.
+
+    Its cost is the number of times by the number of cuts that it tries, so both are limited.
+    """
     from sksurv.ensemble import RandomSurvivalForest
 
     place, event = grid.place_of(training.outcome.time), training.outcome.event
@@ -66,7 +70,18 @@ def fit_forest(training: TrainingSet, grid: EventGrid, rng: np.random.Generator)
         max_samples=min(len(event), MOST_PATIENTS_A_TREE),
         random_state=int(rng.integers(2**31)),
     )
-    return CurveFit(forest.fit(training.x, coarse.to_target()), np.arange(len(grid.times)) + 2.0)
+    return CurveFit(
+        forest.fit(np.column_stack(list(map(_binned, training.x.T))), coarse.to_target()),
+        np.arange(len(grid.times)) + 2.0,
+    )
+
+
+def _binned(values: Floats) -> Floats:
+    """Each value as the nearest of `BINS` quantiles, so that the cuts between those also suit unbinned values."""
+    if len(np.unique(values)) <= BINS:
+        return values
+    kept = np.unique(np.quantile(values, (np.arange(BINS) + 0.5) / BINS, method="nearest"))
+    return np.asarray(kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, values)])
 
 
 def fit_estimator(estimator: Any, training: TrainingSet, grid: EventGrid, rng: np.random.Generator) -> CauseFit:
