@@ -23,6 +23,7 @@ _PUBLIC = {
     "assess": "evaluation.assessment",
     "breslow": "stats.breslow",
     "build_cohort": "data.cohort",
+    "calculator_html": "report.calculator",
     "concordance": "stats.concordance",
     "cox_loss": "stats.cox_loss",
     "findings_of": "report.findings",
@@ -33,6 +34,7 @@ _PUBLIC = {
     "run": "runs.workflow",
     "save_model": "export.model_file",
     "validate": "report.validation",
+    "with_verdict": "report.handover",
     "write_findings": "report.outputs",
     "write_outputs": "report.outputs",
 }

@@ -12,6 +12,7 @@ from survcore.arrays import Floats, Ints
 
 MAX_CURVE_POINTS = 500
 MAX_SCATTER_POINTS = 5000
+_MOST_LABELLED_STEPS = 12
 # Of a ruler, in rows.
 _TICK_LENGTH, _LABEL_DISTANCE = 0.1, 0.26
 
@@ -136,7 +137,7 @@ class HeatMap:
     def labels(self) -> list[tuple[int, int, str, str]]:
         """Row, column, text and a legible ink for each filled cell of a map small enough to label."""
         filled = np.isfinite(self.values)
-        if self.values.size > 144:
+        if max(self.values.shape) > _MOST_LABELLED_STEPS:
             return []
         middle = sum(self.limits()) / 2
         return [

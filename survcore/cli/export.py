@@ -21,7 +21,8 @@ def execute(args: Namespace) -> None:
     path: Path = args.calculator
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A browser opens a calculator only if its name ends in .html, and {path} does not.")
-    contents = calculator_html(load_model(args.model), args.title)
+    model = load_model(args.model)
+    contents = calculator_html(model, args.title)
     with writing_to(path):
         check_not_input([path], [args.model])
         if path.exists() and not (path.is_file() and MARK.encode() in path.read_bytes()):
@@ -29,3 +30,5 @@ def execute(args: Namespace) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, contents)
     print(f"Wrote the calculator to {path} ({len(contents) / 1000:,.0f} kB). It opens in any browser, offline too.")
+    if not model.verdict:
+        print("The model file holds no verdict, and the calculator says so. Those from `fit` and Results hold one.")

@@ -81,15 +81,13 @@ def _headings(model: FittedModel, kind: Kind) -> tuple[str, str, Axis]:
 
 
 def outlook_figures(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> tuple[Figure, Figure]:
-    """The patient's curve with its interval at the horizon, and their outlook by then as a hundred people."""
+    """The patient's curve, or stacked curves with a competing event, and their outlook as a hundred people."""
     found = outlook(model, patient, horizon)
     per = time_axis(model, model.last_time)[1]
     curve = _stacked(model, patient) if model.has_competing else patient_curves_figure(model, patient, ["This patient"])
-    if found.interval:
-        risks = np.array([found.risk, *found.interval])[:, None]
-        marked = risks if model.has_competing else 1 - risks[[0, 2, 1]]
-        colour: Colour = "grey" if model.has_competing else 0
-        curve = replace(curve, points=[Points("95% interval", np.array([found.horizon / per]), *marked, colour=colour)])
+    if found.interval and not model.has_competing:
+        free = 1 - np.array([found.risk, *reversed(found.interval)])[:, None]
+        curve = replace(curve, points=[Points("95% interval", np.array([found.horizon / per]), *free)])
     groups = zip(found.counts, (f"in 100: {each}" for each in endings(model)), _colours(model), strict=True)
     help = f"What the model expects {span_words(model, found.horizon)}. It can’t say who is which."
     people = pictogram("100 patients like this one", help, list(groups))

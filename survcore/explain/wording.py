@@ -15,7 +15,9 @@ INTERVAL_MEANING = (
 )
 NO_EVENT_SEEN = "No training patient had the event in this span, so there is no interval, and the risk may be higher."
 BEYOND_FOLLOW_UP = "The model knows nothing of the last part of this span, so the true risk is higher than shown."
-UNUSUAL_ENTRY = "No training patient entered so early or so late."
+UNUSUAL_ENTRY = (
+    "No training patient entered so early or so late, and before their first entry the model counts no risk."
+)
 
 
 def percent(risk: float) -> str:

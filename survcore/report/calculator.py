@@ -70,7 +70,7 @@ def calculator_html(model: FittedModel, title: str = "") -> bytes:
     html = environment.get_template("page.html.jinja").render(
         mark=MARK,
         title=title or (f"Risk of {spec.event_name}" if spec.event_name else "Risk calculator"),
-        outcome=f"{spec.outcome_words}{population}",
+        outcome=f"An estimate from what happened to {model.patients:,} patients. {spec.outcome_words}{population}",
         notice=wording.NOT_A_DEVICE,
         association=wording.ASSOCIATION,
         verdict=model.verdict or _NO_VERDICT,
@@ -157,6 +157,7 @@ def _page(model: FittedModel) -> dict[str, Any]:
             "caveat": model.spec.caveat and f", {model.spec.caveat}",
             "interval": f"The true risk likely lies in the 95% interval. {wording.INTERVAL_MEANING}",
             "noInterval": wording.NO_EVENT_SEEN if model.uncertainty else NO_INTERVAL,
+            "unusualEntry": wording.UNUSUAL_ENTRY,
             "beyond": wording.BEYOND_FOLLOW_UP,
         },
     }

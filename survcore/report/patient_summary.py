@@ -31,6 +31,7 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 </style></head><body>
 <h1>{{ label | truncate(60, true) }}</h1>
 <p>{{ outlook.words }} {{ outlook.group }} {{ outcome }}</p>
+{% if flags %}<p><b>Take care.</b> {{ flags | truncate(500) }}</p>{% endif %}
 <div class="row">{% for name, value, help in headlines %}
 <div>{{ name }}<span class="number">{{ value }}</span><small>{{ help }}</small></div>{% endfor %}</div>
 <p>{{ outlook.uncertainty }}</p>
@@ -44,7 +45,6 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 <tr><td>{{ row.label }}<td>{{ row.value }}<td>{{ row.typical }}<td>{{ row.note }}</tr>{% endfor %}
 </table>
 {% if others %}<small>And {{ "{:,}".format(others) }} columns that contribute less.</small>{% endif %}</div></div>
-{% if flags %}<p><b>Take care:</b> {{ flags | truncate(400) }}</p>{% endif %}
 <p><small>{{ source }} {{ notice }}</small></p>
 </body></html>""",
     autoescape=True,

@@ -100,7 +100,7 @@ def crossing_run():
 
 
 @dataclass(frozen=True, eq=False)
-class Tabulated(Predictor):
+class Tabulated(Predictor, kind="tabulated"):
     """Another predictor's risks on a grid, as a forest would give them: it has no hazards and no gradient."""
 
     inner: Predictor

@@ -10,7 +10,7 @@ from survcore.explain.patient import outlook, typical_patient
 from survcore.explain.wording import UNUSUAL_ENTRY
 from survcore.export.model_file import save_model
 from survcore.runs.instability import instability_figure, refitted_prediction, shown_patients
-from tests.explain.cohorts import crossing, crossing_run, registry_run
+from tests.explain.cohorts import crossing, crossing_run, registry_run, tabulated
 
 
 def treatment(tab):
@@ -37,6 +37,15 @@ def test_crossing_curves_show_the_effect_over_time_and_favour_by_the_horizon(tab
     assert "Effect of arm over time" in tab.go("explore", **{"explore/tab": "Effect curves"}).set("Column", "arm").text
     assert "favours arm = old for 700 of 700" in treatment(tab).set("Risk by", "0.5 years").text
     assert "favours arm = old for 0 of 700" in tab.set("Risk by", "5 years").text
+
+
+def test_a_model_without_hazards_or_a_gradient_has_every_view(tab):
+    tab.show(tabulated(crossing_run()))
+    assert "95% interval is" in tab.go("patient").set("x0", "1").text
+    assert "The bars sum" in tab.go("patient", **{"patient/tab": "Why"}).text
+    assert "What the model relies on" in tab.go("explore").text
+    assert "over time" not in tab.go("explore", **{"explore/tab": "Effect curves"}).text
+    assert "treatment × predicted benefit" in treatment(tab).text
 
 
 def test_stability_waits_to_be_asked_for(tab, monkeypatch):

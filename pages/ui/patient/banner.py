@@ -11,13 +11,13 @@ from survcore.models.fitted import FittedModel
 
 _STYLE = """<style>
 @media (min-width: 900px) and (min-height: 560px) {
-    div:has(> .st-key-risk-banner) { position: sticky; top: 3.75rem; z-index: 90; background: Canvas }
-    .st-key-risk-figures { flex-wrap: nowrap }
+    div:has(> .st-key-risk-banner) { position: sticky; top: 0; z-index: 90; background: Canvas }
+    body:has([data-testid="stExpandSidebarButton"]) div:has(> .st-key-risk-banner) { top: 3.75rem }
     .st-key-risk-cautions p { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
     input { scroll-margin-top: 14rem }
 }
 .st-key-risk-banner { padding: 0.6rem 1rem }
-.st-key-risk-figures [data-testid="stMetricValue"] { font-size: 1.6rem }
+.st-key-risk-figures [data-testid="stMetricValue"] { font-size: 1.5rem }
 </style>"""
 
 
@@ -32,7 +32,7 @@ def banner() -> Banner:
     st.html(_STYLE)
     with st.container(border=True, key="risk-banner", gap="xxsmall"):
         with st.container(horizontal=True):
-            figures = st.container(horizontal=True, gap="medium", key="risk-figures")
+            figures = st.container(horizontal=True, key="risk-figures")
             controls = st.container(horizontal=True, vertical_alignment="bottom", width="content")
         return Banner(figures, controls, st.container(key="risk-cautions"))
 

@@ -152,7 +152,9 @@ function update() {
     const patient = predict(values), risks = patient.risks(patient.entry + horizon.time);
     const unusual = fields.filter((_, at) => readings[at].state).map(({ label }) => label);
     const named = unusual.slice(0, 4).join(", ") + (unusual.length > 4 ? ` and ${unusual.length - 4} more` : "");
-    showRisk(patient, horizon, risks, unusual.length ? [`Not known, or outside the training range: ${named}.`] : []);
+    const cautions = unusual.length ? [`Not known, or outside the training range: ${named}.`] : [];
+    if (fields.some(({ entry }, at) => entry && readings[at].state)) cautions.push(words.unusualEntry);
+    showRisk(patient, horizon, risks, cautions);
     showCurve(patient, showWhatIf(values, horizon, risks), horizon.time);
     document.body.classList.remove("refused");
   } catch (error) {
