@@ -154,7 +154,7 @@ def _scale(model: FittedModel, patient: pd.DataFrame, total: float, horizon: flo
     if horizon and not _follows_gradient(model):
         risk = risk_by(model, patient, horizon).item()
         return Axis("Change in risk (percentage points)", percent=True), (
-            f"{risk_label(model, horizon)}: the bars sum to {100 * total:+.1f} points, from the typical patient’s "
+            f"The bars sum to {100 * total:+.1f} points. {risk_label(model, horizon)}: from the typical patient’s "
             f"{percent(risk - total)} to this patient’s {percent(risk)}. {caveat_note(model)}".strip()
         )
     summed = f"The bars sum to {total:+.2f}"
