@@ -112,9 +112,7 @@ def _try_out(model: FittedModel) -> None:
     for prediction in (model.predict_encoded(typical.repeat(3, axis=0)).since_entry()[:1], model.cohort_curve):
         times = np.append(prediction.steps, prediction.last_time)
         risks = prediction.risks(times)
-        # The risk of any event is exact. Its split between two causes is approximate within a step of their grid.
-        rising = np.diff(risks.sum(axis=0), prepend=0, append=1) > -_ROUNDING
-        in_order = (np.diff(times) >= 0).all() and rising.all() and (risks > -_ROUNDING).all()
+        in_order = (np.diff(times) >= 0).all() and (np.diff(risks, prepend=0, append=1) > -_ROUNDING).all()
         if risks.shape != (2, 1, len(times)) or not in_order or not np.isfinite(prediction.score()).all():
             raise ValueError("The curves are not in order.")
     if model.uncertainty:

@@ -21,6 +21,7 @@ from survcore.models.wording import cox_words, curves_words, ties_words
 from survcore.parallel import single_threaded
 from survcore.progress import Progress
 from survcore.stats.breslow import fit_baseline
+from survcore.stats.partial_likelihood import Ties
 from survcore.stats.regression import CoxFit, CoxProblem
 
 # More rows would change nothing that matters, so a random sample of this size stands in.
@@ -117,23 +118,25 @@ class PenalizedCox(HazardEstimator):
         if any(map(is_tuned, self.settings_.values())):
             raise InputError("The Cox model takes no ranges. Leave its penalty out, and cross-validation chooses it.")
         with single_threaded():
-            causes = training.by_cause()
-            fits = [fit_ridge(each, self.settings_, rng) for each in causes]
+            fits = [fit_ridge(each, self.settings_, rng) for each in training.by_cause()]
             self.coef_, self.penalty_ = fits[0].slopes(np.median(training.x, axis=0)), float(fits[0].penalty[0])
-            models = [self._cause_model(fit, each) for fit, each in zip(fits, causes, strict=True)]
-            return CoxPredictor.of(models, training.outcome, covariance=self._covariance(fits[0], causes[0], rng))
+            return cox_predictor(fits, training, self.settings_["ties"])
 
-    def _cause_model(self, fit: RidgeFit, training: TrainingSet) -> CauseModel:
-        baseline = fit_baseline(training.outcome, fit.scores(training.x), self.settings_["ties"], fit.periods)
-        return CauseModel(Formula(((training.limits(), *fit.chain()),)), fit.periods, baseline)
 
-    def _covariance(self, fit: RidgeFit, training: TrainingSet, rng: np.random.Generator) -> Floats:
-        x = training.x
-        if x.shape[1] >= len(x) or len(fit.penalty) > _MOST_COVARIANCE_TERMS:
-            return np.empty((0, 0))
-        rows = sample_rows(len(x), _COVARIANCE_ROWS, rng)
-        share = len(rows) / len(x)
-        problem = CoxProblem(
-            follow_in_blocks(fit.design.steps, x[rows]), training.outcome[rows], self.settings_["ties"]
-        )
-        return CoxFit(fit.coef[0], fit.penalty * share, problem).contrast_covariance * share
+def cox_predictor(fits: list[RidgeFit], training: TrainingSet, ties: Ties) -> CoxPredictor:
+    """The Cox model that has these fits for its causes."""
+    causes = []
+    for fit, own in zip(fits, training.by_cause(), strict=True):
+        baseline = fit_baseline(own.outcome, fit.scores(training.x), ties, fit.periods)
+        causes.append(CauseModel(Formula(((training.limits(), *fit.chain()),)), fit.periods, baseline))
+    return CoxPredictor.of(causes, training.outcome, covariance=_covariance(fits[0], training, ties))
+
+
+def _covariance(fit: RidgeFit, training: TrainingSet, ties: Ties) -> Floats:
+    x = training.x
+    if x.shape[1] >= len(x) or len(fit.penalty) > _MOST_COVARIANCE_TERMS:
+        return np.empty((0, 0))
+    rows = sample_rows(len(x), _COVARIANCE_ROWS, np.random.default_rng(0))
+    share = len(rows) / len(x)
+    problem = CoxProblem(follow_in_blocks(fit.design.steps, x[rows]), training.outcome[rows], ties)
+    return CoxFit(fit.coef[0], fit.penalty * share, problem).contrast_covariance * share

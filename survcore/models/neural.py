@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import nn
 
-from survcore.arrays import Floats, Ints, row_slices
+from survcore.arrays import Floats
 from survcore.models.blend import TrainedNetwork, blended
+from survcore.models.cox import cox_predictor
 from survcore.models.estimator import HazardEstimator
 from survcore.models.formula import Chain, Scale, follow_in_blocks
 from survcore.models.formula_module import FormulaModule
@@ -19,14 +20,14 @@ from survcore.models.predictor import CauseModel, HazardPredictor
 from survcore.models.regression.ridge import fit_ridge
 from survcore.models.scaling import bends, compress, rotation_pays
 from survcore.models.training.devices import chosen_device
-from survcore.models.training.loop import DivergenceError, Trained, TrainingData, train
+from survcore.models.training.ensembles import inner_folds, member_scores, out_of_fold_scores, train_afresh
+from survcore.models.training.loop import TrainingData
 from survcore.models.training.network import Network
 from survcore.models.training_set import TrainingSet
 from survcore.models.tuning import is_tuned
 from survcore.models.wording import cox_words, curves_words, ties_words
 from survcore.parallel import run_tasks, single_threaded
 from survcore.progress import Progress, silent
-from survcore.stats.folds import assign_folds
 from survcore.stats.periods import Periods
 
 # With fewer columns than this, a step is too short to share between threads.
@@ -121,7 +122,10 @@ class NetworkEstimator(HazardEstimator):
             if settings["blend"]:
                 alone = settings | {"blend": False}
                 parts = [blended(own, None, each, alone).model for own, each in zip(trained, causes, strict=True)]
-                self.parts_ = {"network": HazardPredictor.of(parts, training.outcome)}
+                self.parts_ = {
+                    "network": HazardPredictor.of(parts, training.outcome),
+                    "cox": cox_predictor([fit for fit in coxes if fit], training, settings["ties"]),
+                }
             return self._predictor([blend.model for blend in blends], training, inputs.steps, networks[0])
 
     def _inputs(self, training: TrainingSet, compressing: bool, rng: np.random.Generator) -> _Inputs:
@@ -159,13 +163,13 @@ class NetworkEstimator(HazardEstimator):
         # Optuna is slow to import, and most fits have no search.
         from survcore.models.search.halving import search
         from survcore.models.search.space import SearchSpace
+        from survcore.models.search.trials import TrialGround
 
         seed = int(rng.integers(2**31))
-        folds = _inner_folds(data, self.settings_["n_folds"], 1, rng)
-        shared = _SharedByTrials(self.architecture, data, folds, seed, self.device)
+        shared = TrialGround.of(self.architecture, data, self.settings_, self.device, seed, rng)
 
         def judge(candidates: list[dict[str, Any]]) -> Iterator[tuple[int, float | None]]:
-            return run_tasks(_score_trial, shared, candidates, _workers(self.n_jobs))
+            return run_tasks(TrialGround.score, shared, candidates, _workers(self.n_jobs))
 
         space = SearchSpace(self.settings, self.fixed | self.settings_)
         starts = [self.preset() | changes for changes in ({}, *self.other_starts)]
@@ -182,74 +186,16 @@ class NetworkEstimator(HazardEstimator):
         stopping, out_of_fold = settings["early_stopping"], None
         if stopping or judged or settings["calibrate"] or settings["blend"]:
             repeats = math.ceil(members / settings["n_folds"]) if stopping else 1
-            folds = _inner_folds(data, settings["n_folds"], repeats, rng)
-            trained = _fresh(self.architecture, len(folds), data, settings, rng, folds, progress or silent)
+            folds = inner_folds(data, settings["n_folds"], repeats, rng)
+            trained = train_afresh(self.architecture, len(folds), data, settings, rng, folds, progress or silent)
             self.history_ = self.history_ or trained.history
-            scores = _scores(trained.network, data.x)
-            out_of_fold, progress = _out_of_fold(scores, folds), None
+            scores = member_scores(trained.network, data.x)
+            out_of_fold, progress = out_of_fold_scores(scores, folds), None
         if not stopping:
-            trained = _fresh(self.architecture, members, data, settings, rng, [], progress)
+            trained = train_afresh(self.architecture, members, data, settings, rng, [], progress)
             self.history_ = self.history_ or trained.history
-            scores = _scores(trained.network, data.x)
+            scores = member_scores(trained.network, data.x)
         return trained.network, scores, out_of_fold
-
-
-@dataclass(frozen=True, eq=False)
-class _SharedByTrials:
-    """The folds and the seed that all trials share, so that they differ in their settings alone."""
-
-    architecture: type[Network]
-    data: TrainingData
-    folds: list[Ints]
-    seed: int
-    asked_device: Any
-
-
-def _score_trial(shared: _SharedByTrials, settings: dict[str, Any]) -> float | None:
-    rng, folds = np.random.default_rng(shared.seed), shared.folds
-    # Chosen again, as a cluster's worker need not have the caller's GPU.
-    data = replace(shared.data, device=chosen_device(shared.asked_device, shared.data.x.size))
-    try:
-        c = _fresh(shared.architecture, len(folds), data, settings, rng, folds, None).validation_c
-    except DivergenceError:
-        return None
-    return 0.5 if math.isnan(c) else c
-
-
-def _fresh(
-    architecture: type[Network],
-    members: int,
-    data: TrainingData,
-    settings: Mapping[str, Any],
-    rng: np.random.Generator,
-    folds: list[Ints],
-    progress: Progress | None,
-) -> Trained:
-    network = architecture(members, data.x.shape[1], data.periods.scores, settings)
-    network.initialise(rng)
-    with np.errstate(invalid="ignore", over="ignore"):  # The loop reports a loss that is not finite.
-        return train(network, data, settings, rng, folds, progress)
-
-
-def _inner_folds(data: TrainingData, n_folds: int, repeats: int, rng: np.random.Generator) -> list[Ints]:
-    dealings = [assign_folds(data.outcome.event, data.groups, n_folds, rng) for _ in range(repeats)]
-    return [np.flatnonzero(folds == fold) for folds in dealings for fold in np.unique(folds)]
-
-
-def _out_of_fold(scores: Floats, folds: list[Ints]) -> Floats:
-    """Each patient's mean centred scores among the members that did not train on them."""
-    total = np.zeros(scores.shape[1:])
-    for member, rows in zip(scores, folds, strict=True):
-        total[rows] += member[rows] - member.mean(axis=0)
-    return np.asarray(total / np.bincount(np.concatenate(folds))[:, None])
-
-
-@torch.no_grad()
-def _scores(network: Network, inputs: Floats) -> Floats:
-    """Shape (members, patients, scores)."""
-    blocks = row_slices(len(inputs), network.members * network.width, 2**19)
-    parts = [network.scores(network.stacked(torch.from_numpy(inputs[rows]))).mT.numpy() for rows in blocks]
-    return np.concatenate(parts, axis=1, dtype=np.float64)
 
 
 def _workers(n_jobs: int | None) -> int | None:

@@ -32,7 +32,10 @@ class Fit:
 def fit_models(
     cohort: Cohort, rows: Ints, plan: Plan, names: list[str], progress: Progress | None = None
 ) -> dict[str, Fit]:
-    """The plan's model or the yardstick under each name, with everything learnt from `rows` alone."""
+    """The plan's model or the yardstick under each name, with everything learnt from `rows` alone.
+
+    A blend holds the yardstick as one of its parts, which is then not fitted again.
+    """
     predictors, outcome = cohort.predictors.iloc[rows], cohort.outcome[rows]
     encoder = Encoder.fit(predictors)
     x = encoder.transform(predictors)
@@ -40,9 +43,16 @@ def fit_models(
     core = np.flatnonzero(encoder.inputs.isin(cohort.spec.core or ())[encoder.source])
     observed = observed_risks(outcome.since_entry())
     horizon = min(plan.horizon or default_horizon(outcome.since_entry(), cohort.spec.time_unit), observed.last_time)
-    settings, fits = plan.full_settings(), {}
+    settings, fits = plan.full_settings(), dict[str, Fit]()
     shared = {name: settings[name] for name in _SHARED_SETTINGS if name in settings}
     for name in names:
+        if plan.model in fits and (blended_in := fits[plan.model].parts.pop(name, None)):
+            kind, used = MODELS[name], {key: blended_in.settings[key] for key in shared}
+            model = replace(
+                blended_in, name=name, title=kind.title, full_title=kind.title, settings=kind.preset() | used
+            )
+            fits[name] = Fit(model, {}, [], {})
+            continue
         chosen = settings if name == plan.model else MODELS[name].preset() | shared
         estimator = MODELS[name].from_settings(chosen, plan.seed, plan.device)
         with single_threaded():

@@ -75,6 +75,6 @@ def trials_figure(trials: Sequence[Trial]) -> Figure:
         "Each point is one choice of settings; the most promising train for longer. These scores are not the result.",
         Axis("Trial"),
         Axis("Validation C-index"),
-        points=[points("Tried briefly", "screened", 0), points("Trained in full", "complete", 1)],
+        points=[points("Tried briefly", "screened", 0), points("Trained longest", "complete", 1)],
         note=f"{failed} diverged, and are left out." if failed else "",
     )

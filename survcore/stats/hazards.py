@@ -4,6 +4,7 @@
     S(t | x)  = exp(−Σ over causes c of Hc(t | x))
     risk of c = Σ over steps of (the fall in S) · ΔHc / Σ ΔH                          (Putter et al. 2007, section 3.2)
 
+Within a step, each cause's risk rises in proportion to its hazard.
 With late entry, each Hc counts from the patient's entry.
 """
 
@@ -133,7 +134,7 @@ class HazardPrediction(Prediction, kind="hazard_prediction"):
         return super().risk(times) if self.has_competing else -np.expm1(-self.cumulative_hazard(times))
 
     def survival(self, times: ArrayLike) -> Floats:
-        return np.asarray(np.exp(-sum(self._hazards(self._clock(within_follow_up(times, self.last_time))))))
+        return super().survival(times) if self.has_competing else np.exp(-self.cumulative_hazard(times))
 
     def cumulative_hazard(self, times: ArrayLike) -> Floats:
         if self.has_competing:
@@ -170,19 +171,11 @@ class HazardPrediction(Prediction, kind="hazard_prediction"):
     def _incidence(self, times: Floats) -> Floats:
         clock, grid = self._clock(times), self.timeline.grid
         done = np.searchsorted(grid, clock, side="right")
-        on_grid = np.array(self._hazards(np.append(-1.0, grid[: done.max(initial=0)])[None]))
-        survival = np.exp(-on_grid.sum(axis=0))
-        whole_steps = _shared_out(on_grid[..., :-1], on_grid[..., 1:], survival[:, :-1] - survival[:, 1:])
-        so_far = np.pad(whole_steps.cumsum(axis=1), ((0, 0), (1, 0)))
-
-        own, hazards = (np.arange(len(self))[:, None], done), np.array(self._hazards(clock))
-        either = -np.expm1(-hazards.sum(axis=0))
-        event = so_far[own] + _shared_out(on_grid[:, *own], hazards, survival[own] - (1 - either))
-        event = event.clip(0, either)
-        return np.array([event, either - event])
-
-
-def _shared_out(before: Floats, after: Floats, fall: Floats) -> Floats:
-    """The event's part of a `fall` in survival, over which both causes' cumulative hazards rose."""
-    event, competing = after - before
-    return np.asarray(fall * event / np.maximum(event + competing, np.finfo(float).tiny))
+        edges = np.concatenate([[-1.0], grid, [np.inf]])[: done.max(initial=0) + 2]
+        on_grid = np.array(self._hazards(edges[None]))
+        rises, falls = np.diff(on_grid), -np.diff(np.exp(-on_grid.sum(axis=0)))
+        per_hazard = falls / np.maximum(rises.sum(axis=0), np.finfo(float).tiny)
+        so_far = np.pad((rises * per_hazard).cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
+        own = (np.arange(len(self))[:, None], done)
+        within_step = np.array(self._hazards(clock)) - on_grid[:, *own]
+        return np.asarray((so_far[:, *own] + within_step * per_hazard[own]).clip(0, 1))

@@ -80,3 +80,9 @@ def test_only_continuous_columns_of_a_narrow_table_get_bends(patients, columns, 
     x[:, 1] = x[:, 1] > 0
     network = fitted(x, outcome, n_epochs=1).predictor_.causes[0].formula.terms[0]
     assert [column for step in network if isinstance(step, Bends) for column in step.columns] == bent
+
+
+def test_the_cox_part_of_a_blend_is_the_cox_model_itself():
+    x, outcome = simulate(200, 25)
+    part, alone = fitted(x, outcome, n_epochs=1).parts_["cox"], fitted(x, outcome, PenalizedCox).predictor_
+    np.testing.assert_array_equal(part.predict(x).risk([1]), alone.predict(x).risk([1]))

@@ -117,3 +117,4 @@ def test_merging_many_event_times_hardly_moves_a_competing_risk():
         gaps = np.abs(prediction.risks([time])[..., 0] - plain_risks(prediction, outcome, time))
         assert gaps.mean() < 0.0005
         assert gaps.max() < 0.01
+    assert (np.diff(prediction[:100].risks(prediction.steps)) > -1e-12).all()

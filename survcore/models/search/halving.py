@@ -16,6 +16,8 @@ from survcore.progress import Progress, Trial
 _ROUND = 10
 # Each rung's share of the epochs, and the share of all trials that reach it.
 _RUNGS = ((0.04, 1.0), (0.14, 0.16), (1.0, 0.04))
+# Without early stopping a rung previews the whole training, so the winner's own fit is the only one at full length.
+_PREVIEW_RUNGS = ((0.04, 1.0), (0.16, 0.12))
 _FEWEST_EPOCHS = 20
 # With early stopping, weak trials end by themselves, and a slow starter needs this many patiences to show its worth.
 _FEWEST_PATIENCES = 4
@@ -33,7 +35,7 @@ def search(
     """
     settings = space.settings
     total = settings["n_trials"]
-    rungs = _RUNGS if settings["pruning"] else _RUNGS[-1:]
+    rungs = (_RUNGS if settings["early_stopping"] else _PREVIEW_RUNGS) if settings["pruning"] else _RUNGS[-1:]
     trials: dict[int, Trial] = {}
 
     def run(chosen: list[Trial], share: float) -> list[Trial]:
@@ -44,7 +46,8 @@ def search(
             fewest = _FEWEST_PATIENCES * full["patience"] if full["early_stopping"] else 0
             epochs = min(full["n_epochs"], max(_FEWEST_EPOCHS, fewest, round(share * full["n_epochs"])))
             if epochs > trial.epochs:
-                trial = replace(trial, epochs=epochs, state="complete" if epochs == full["n_epochs"] else "screened")
+                last = epochs == full["n_epochs"] or share == rungs[-1][0]
+                trial = replace(trial, epochs=epochs, state="complete" if last else "screened")
                 jobs.append((trial, previewed(full, epochs)))
         for index, score in judge([job for _, job in jobs]):
             trial = jobs[index][0]

@@ -138,17 +138,15 @@ function hazardOf({ scores, periods, baseline }, entry) {
 /** A function from a time to the risks of the event and of a competing event. */
 function risksOf(hazards, grid) {
   if (hazards.length === 1) return (time) => [-Math.expm1(-hazards[0](time)), 0];
-  const sharedOut = (before, after) => {
-    const [event, competing] = after.map((each, cause) => each - before[cause]);
-    return event > 0 ? ((Math.exp(-sum(before)) - Math.exp(-sum(after))) * event) / (event + competing) : 0;
-  };
-  const onGrid = [-1, ...grid].map((time) => hazards.map((hazard) => hazard(time))), soFar = [0];
-  grid.forEach((_, at) => soFar.push(soFar[at] + sharedOut(onGrid[at], onGrid[at + 1])));
-  return (time) => {
-    const done = countUpTo(grid, time, true), now = hazards.map((hazard) => hazard(time));
-    const either = -Math.expm1(-sum(now)), event = clip(soFar[done] + sharedOut(onGrid[done], now), 0, either);
-    return [event, either - event];
-  };
+  const onGrid = [-1, ...grid, Infinity].map((time) => hazards.map((hazard) => hazard(time)));
+  const perHazard = onGrid.slice(1).map((after, at) => {
+    const [from, to] = [sum(onGrid[at]), sum(after)];
+    return to > from ? (Math.exp(-from) - Math.exp(-to)) / (to - from) : 0;
+  });
+  const soFar = [[0, 0]];
+  const within = (at, now) => now.map((each, cause) => soFar[at][cause] + (each - onGrid[at][cause]) * perHazard[at]);
+  grid.forEach((_, at) => soFar.push(within(at, onGrid[at + 1])));
+  return (time) => within(countUpTo(grid, time, true), hazards.map((hazard) => hazard(time))).map((risk) => clip(risk, 0, 1));
 }
 
 // survcore/stats/risk_variance.py
