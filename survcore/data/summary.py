@@ -41,7 +41,7 @@ def baseline_table(cohort: Cohort, most: int = MOST_DESCRIBED) -> pd.DataFrame:
 def characteristics(cohort: Cohort) -> tuple[Characteristic, ...]:
     """The baseline table of all the patients, fit to leave the hospital: no cell speaks of just a few of them."""
     outcome, follow_up = cohort.outcome, median_follow_up(cohort.outcome)
-    rows = [("Patients", f"{len(cohort):,}"), (f"Had {cohort.spec.event_in_words}", _share(outcome.event, 0))]
+    rows = [("Patients", f"{len(cohort):,}"), ("Had the event", _share(outcome.event, 0))]
     rows += [("Had a competing event", _share(outcome.competing, 0))] * outcome.has_competing
     followed = "not reached" if follow_up is None else f"{short_number(follow_up)} {cohort.spec.time_unit}".strip()
     described = _described(cohort, MOST_DESCRIBED, [np.ones(len(cohort), dtype=bool)], _FEWEST_DISCLOSED)

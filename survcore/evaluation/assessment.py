@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,8 +12,8 @@ from survcore.errors import InputError
 from survcore.evaluation.accuracy import brier, integrated_brier, ipa, observed_expected
 from survcore.evaluation.calibration import calibration_curve, calibration_slope, predicting
 from survcore.evaluation.censoring import Censoring
+from survcore.evaluation.dependent_censoring import needed_groups
 from survcore.evaluation.discrimination import auc, harrell_c, uno_c
-from survcore.evaluation.follow_up_groups import Trait, follow_up_groups
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.influence import or_reason
 from survcore.stats.estimate import Estimate
@@ -126,8 +126,9 @@ def assess(
 ) -> dict[str, Estimate]:
     """Judge any model's risks for patients it never saw.
 
-    Censoring is allowed for by weights. Where it depends on the predicted risk, they are estimated within bands of
-    risk; a band of whom no one was followed to the horizon is left out of all but `harrell_c`, with a warning.
+    Censoring is allowed for by weights. Where it depends on the predicted risk enough to matter, they are estimated
+    within bands of risk. A band of whom no one was followed to the horizon is left out of all but `harrell_c`, with a
+    warning.
 
     Parameters
     ----------
@@ -178,8 +179,8 @@ def assess(
     times = np.array([0.0] if proportional_hazards else [0.0, horizon])
     curves = np.outer(risk, times == times[-1])[None]
     rows, given = np.arange(len(outcome)), CurvePrediction(times, curves, risk, np.inf)
-    follow_up = follow_up_groups(outcome, [Trait.of_risk(risk)])
-    held_out = HeldOut(outcome, [Fold(rows, given, "all")], rows, follow_up=follow_up)
+    held_out = HeldOut(outcome, [Fold(rows, given, "all")], rows)
+    held_out = replace(held_out, follow_up=needed_groups(held_out, [], horizon))
     if unfollowed := held_out.unfollowed_patients(horizon):
         warnings.warn(f"Of {unfollowed}, none was followed to the horizon. They are left out.", stacklevel=2)
     return measure(held_out, horizon, (name for name in MEASURES if name != "integrated_brier"))

@@ -4,10 +4,11 @@ import re
 
 import pandas as pd
 
+from survcore.arrays import Ints
 from survcore.data.cohort import Cohort
 from survcore.evaluation.schemes import Validation
 from survcore.messages import quoted
-from survcore.tables.values import is_number
+from survcore.tables.values import as_categories, is_number
 
 _MOST_PREDICTORS = 60
 _MOST_LOOKED_AT = 300
@@ -28,11 +29,19 @@ _MANY_VALUES = 8
 _ROWS_LOOKED_AT = 20_000
 
 
-def baseline_columns(cohort: Cohort) -> list[str]:
-    """The first predictors, the site and demographics. Any other column may have been filled in after the outcome."""
+def baseline_columns(cohort: Cohort, rows: Ints) -> dict[str, pd.Series]:
+    """These rows of the first predictors, demographics, the site and the time of entry.
+
+    Any other column may have been filled in after the outcome.
+    """
     demographic = [name for name in cohort.columns.columns[:_MOST_LOOKED_AT] if name.lower() in DEMOGRAPHIC]
-    site = site_column(cohort)
-    return list(dict.fromkeys([*cohort.predictors.columns[:_MOST_PREDICTORS], *demographic, *([site] if site else [])]))
+    names = [*cohort.predictors.columns[:_MOST_PREDICTORS], *demographic]
+    columns = {name: _column(cohort, name).iloc[rows] for name in names}
+    if site := site_column(cohort):
+        columns[site] = as_categories(_column(cohort, site).iloc[rows])
+    if cohort.outcome.entry is not None:
+        columns[cohort.spec.entry or "entry"] = pd.Series(cohort.outcome.entry[rows])
+    return columns
 
 
 def site_column(cohort: Cohort) -> str | None:

@@ -17,7 +17,7 @@ from survcore.evaluation.influence import NotEstimable, design_effect
 from survcore.evaluation.proportionality import Proportionality
 from survcore.evaluation.review import Review
 from survcore.evaluation.subgroups import SubgroupRisk, subgroup_risks
-from survcore.messages import quoted, quoted_list
+from survcore.messages import listing, quoted
 from survcore.stats.estimate import Z95, Estimate
 
 _FALSE_ALARM = 0.01
@@ -79,12 +79,17 @@ def changing_effect(review: Review) -> str:
         with suppress(NotEstimable):
             if names := _changing(review):
                 words = [review.cohort.spec.column_in_words(name, with_unit=False) for name in names]
+                p_values = [review.proportionality.tests[name].p_value for name in names]
                 return (
                     f"The model assumes that effects stay the same over time (proportional hazards), but that fails "
-                    f"for {quoted_list(words, 3)} ({p_in_words(review.proportionality.tests[names[0]].p_value)}). "
-                    "Train it with effects that change with time."
+                    f"for {listing(map(_with_p, words, p_values), 3)}. "
+                    "One whose effects change with time may do better."
                 )
     return ""
+
+
+def _with_p(name: str, p_value: float) -> str:
+    return f"{quoted(name)} ({p_in_words(p_value)})"
 
 
 def _changing(review: Review) -> list[str]:

@@ -8,7 +8,7 @@ model of censoring, this assumes no shape, gives exact influences, and shows who
 Two sides are compared by Peto's form of the log-rank statistic, χ² = (O₁ − E₁)² (1 / E₁ + 1 / E₂).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,16 +33,38 @@ _BINS = 10
 
 @dataclass(frozen=True, eq=False)
 class FollowUpGroups:
-    """Each row's group, and the words that follow "patients with" for each group."""
+    """Patients in groups, which are the leaves of a tree.
+
+    Attributes
+    ----------
+    member : shape (patients,)
+    lineages : tuple
+        For each group, words that follow "patients with" for each branch that holds it, from the widest to itself.
+    traits : tuple of str
+        The names of all that the groups differ by.
+    """
 
     member: Ints
-    names: tuple[str, ...]
+    lineages: tuple[tuple[str, ...], ...]
+    traits: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """Each group's own words."""
+        return [lineage[-1] for lineage in self.lineages]
+
+    def in_words(self, numbers: Collection[int]) -> str:
+        """Some of the groups together, by the widest branches that hold no others."""
+        others = {words for number, lineage in enumerate(self.lineages) if number not in numbers for words in lineage}
+        widest = (next(words for words in self.lineages[number] if words not in others) for number in numbers)
+        return ", or with ".join(dict.fromkeys(widest))
 
 
 @dataclass(frozen=True, eq=False)
 class Trait:
     """Something known of each patient at baseline, as `codes` from 0. `words` names those who have some of them."""
 
+    name: str
     codes: Ints
     ordered: bool
     words: Callable[[Ints], str]
@@ -50,22 +72,23 @@ class Trait:
     @classmethod
     def of(cls, name: str, column: pd.Series) -> Self:
         """A category's levels, or tenths of a number; missing values come last."""
+        name = quoted(name)
         if not is_number(column):
             levels = [*column.cat.categories, "(missing)"]
             codes = column.cat.codes.to_numpy(dtype=np.int64) % len(levels)
-            return cls(
-                codes, False, lambda kept: f"{quoted(name)} = {listing([levels[code] for code in sorted(kept)], 4)}"
-            )
+            return cls(name, codes, False, lambda kept: f"{name} = {listing([levels[code] for code in kept], 4)}")
         values = column.to_numpy()
-        edges = _tenths(values)
+        codes = np.searchsorted(_tenths(values), values)
 
         def words(kept: Ints) -> str:
-            if kept[0] == 0:
-                return f"{quoted(name)} up to {edges[min(kept[-1], len(edges) - 1)]:.4g}"
-            above = f"over {edges[kept[0] - 1]:.4g} or " if kept[0] < len(edges) else ""
-            return f"{quoted(name)} {above}missing" if np.isnan(values).any() else f"{quoted(name)} {above[:-4]}"
+            own = values[np.isin(codes, kept)]
+            if np.isnan(own).all():
+                return f"{name} missing"
+            low, high = np.nanmin(own), np.nanmax(own)
+            span = f"= {low:.4g}" if low == high else f"from {low:.4g} to {high:.4g}"
+            return f"{name} {span}{' or missing' if np.isnan(own).any() else ''}"
 
-        return cls(np.searchsorted(edges, values), True, words)
+        return cls(name, codes, True, words)
 
     @classmethod
     def of_risk(cls, score: Floats) -> Self:
@@ -73,9 +96,16 @@ class Trait:
         codes = np.searchsorted(_tenths(score), score)
 
         def words(kept: Ints) -> str:
-            return f"a risk in the {'highest' if kept[0] else 'lowest'} {np.isin(codes, kept).mean():.0%}"
+            below, above = (codes < kept[0]).mean(), (codes > kept[-1]).mean()
+            if below and above:
+                return f"a risk from percentile {100 * below:.0f} to {100 * (1 - above):.0f}"
+            return f"a risk in the {'highest' if below else 'lowest'} {1 - below - above:.0%}"
 
-        return cls(codes, True, words)
+        return cls("predicted risk", codes, True, words)
+
+
+_Branch = dict[Trait, Ints]
+"""The patients who have one of these codes of each trait."""
 
 
 def _tenths(values: Floats) -> Floats:
@@ -86,25 +116,32 @@ def _tenths(values: Floats) -> Floats:
 
 def follow_up_groups(outcome: Outcome, traits: Sequence[Trait]) -> FollowUpGroups | None:
     """For an outcome since entry. None if nothing is found that foretells both censoring and the outcome."""
-    leaves = list(_leaves(outcome, traits, np.arange(len(outcome)), ()))
+    leaves = list(_leaves(outcome, traits, np.arange(len(outcome)), []))
     if len(leaves) == 1:
         return None
     member = np.empty(len(outcome), dtype=np.int64)
     for number, (rows, _) in enumerate(leaves):
         member[rows] = number
-    return FollowUpGroups(member, tuple(" and ".join(conditions) for _, conditions in leaves))
+    lineages = tuple(tuple(map(_in_words, lineage)) for _, lineage in leaves)
+    used = dict.fromkeys(trait.name for _, lineage in leaves for trait in lineage[-1])
+    return FollowUpGroups(member, lineages, tuple(used))
+
+
+def _in_words(branch: _Branch) -> str:
+    return " and ".join(trait.words(kept) for trait, kept in branch.items())
 
 
 def _leaves(
-    outcome: Outcome, traits: Sequence[Trait], rows: Ints, conditions: tuple[str, ...]
-) -> Iterator[tuple[Ints, tuple[str, ...]]]:
-    best = _best_cut(outcome[rows], traits, rows) if len(conditions) < _MOST_SPLITS_DEEP else None
+    outcome: Outcome, traits: Sequence[Trait], rows: Ints, lineage: list[_Branch]
+) -> Iterator[tuple[Ints, list[_Branch]]]:
+    best = _best_cut(outcome[rows], traits, rows) if len(lineage) < _MOST_SPLITS_DEEP else None
     if best is None:
-        yield rows, conditions
+        yield rows, lineage
         return
-    trait, sides = best
+    (trait, sides), branch = best, lineage[-1] if lineage else {}
     for side in sides:
-        yield from _leaves(outcome, traits, rows[np.isin(trait.codes[rows], side)], (*conditions, trait.words(side)))
+        narrower = branch | {trait: np.intersect1d(side, branch.get(trait, side))}
+        yield from _leaves(outcome, traits, rows[np.isin(trait.codes[rows], side)], [*lineage, narrower])
 
 
 def _best_cut(outcome: Outcome, traits: Sequence[Trait], rows: Ints) -> tuple[Trait, list[Ints]] | None:

@@ -152,7 +152,7 @@ class HeldOut:
         if not (self.follow_up and (lost := self.unfollowed(time))):
             return ""
         count = np.isin(self.follow_up.member[self.patients], lost).sum()
-        return f"the {count:,} patients with {', or with '.join(self.follow_up.names[number] for number in lost)}"
+        return f"the {count:,} patients with {self.follow_up.in_words(lost)}"
 
     def followed_to(self, time: float) -> Self:
         """Without the groups that are `unfollowed`."""

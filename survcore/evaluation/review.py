@@ -8,10 +8,12 @@ import pandas as pd
 from survcore.data.cohort import Cohort
 from survcore.evaluation.assessment import MEASURES, checked_horizon, measure
 from survcore.evaluation.comparison import Pairing
-from survcore.evaluation.dependent_censoring import with_follow_up_groups
+from survcore.evaluation.dependent_censoring import censored_alike
+from survcore.evaluation.figures.curves import named_event
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.proportionality import Proportionality
+from survcore.messages import listing
 from survcore.models.registry import YARDSTICK
 from survcore.models.risk_groups import RiskGroups
 from survcore.stats.estimate import Estimate
@@ -54,7 +56,7 @@ class Review:
 
     def __post_init__(self) -> None:
         checked_horizon(self.horizon)
-        object.__setattr__(self, "held_out", with_follow_up_groups(self.held_out, self.name, self.cohort))
+        object.__setattr__(self, "held_out", censored_alike(self.held_out, self.name, self.cohort, self.horizon))
 
     def __repr__(self) -> str:
         return f"Review({self.titles[self.name]} at {self.when})"
@@ -133,15 +135,15 @@ class Review:
         followed, by_then = (judged.time >= self.horizon).sum(), judged.censored_at(self.horizon)
         competing = f", {by_then.competing.sum():,} had a competing event" if judged.has_competing else ""
         notes = [
-            f"Of {len(judged):,} held-out patients, {by_then.events:,} had {spec.event_in_words} by {self.when}"
+            f"Of {len(judged):,} held-out patients, {by_then.events:,} had {named_event(spec)} by {self.when}"
             f"{competing} and {followed:,} were still followed then. Brackets hold 95% intervals."
         ]
         if judged.has_competing:
-            notes.append(f"A patient with a competing event counts as known never to have {spec.event_in_words}.")
+            notes.append("A patient with a competing event counts as known never to have the event.")
         if groups := self.main.follow_up:
             notes.append(
-                f"Follow-up depends on the patient, so censoring was estimated in {len(groups.names)} groups: those "
-                f"with {'; '.join(groups.names)}."
+                f"Follow-up depends on the patient, so censoring was estimated in {len(groups.names)} groups, by "
+                f"{listing(groups.traits)}."
             )
         if unfollowed := self.main.unfollowed_patients(self.horizon):
             notes.append(

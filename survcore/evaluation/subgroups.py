@@ -37,8 +37,8 @@ def subgroup_risks(censoring: Censoring, cohort: Cohort, horizon: float) -> list
     """
     held_out, found = censoring.held_out, []
     risk, pseudo = held_out.risk(horizon), censoring.pseudo_values(horizon)
-    for column in baseline_columns(cohort):
-        levels = as_groups(cohort.columns[column].iloc[held_out.rows])
+    for column, values in baseline_columns(cohort, held_out.rows).items():
+        levels = as_groups(values)
         for code, level in enumerate(levels.categories):
             own = np.flatnonzero(levels.codes == code)
             if not LARGE_SHARE <= len(own) / len(risk) < 1:

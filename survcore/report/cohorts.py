@@ -13,7 +13,7 @@ def cohorts_side_by_side(model: FittedModel, cohort: Cohort) -> pd.DataFrame | N
     """Both baseline tables in one, as text; None for a model that holds none. A level that one lacks is blank there."""
     if not model.characteristics:
         return None
-    spec = cohort.spec.rewritten(labels=model.spec.labels, units=model.spec.units, event_name=model.spec.event_name)
+    spec = cohort.spec.rewritten(labels=model.spec.labels, units=model.spec.units)
     sides = [model.characteristics, characteristics(replace(cohort, spec=spec))]
     by_column: dict[str, dict[str, list[str]]] = {}
     for place, side in enumerate(sides):

@@ -33,7 +33,8 @@ def _data(findings: Findings) -> str:
     )
     time = quoted_list(spec.time_columns)
     sentences = [
-        f"We analysed {counted(len(cohort), 'patient')}, of whom {outcome.events:,} had {event} ({spec.event_words})"
+        f"We analysed {counted(len(cohort), 'patient')}, of whom {outcome.events:,} had the event "
+        f"({spec.event_name and f'{spec.event_name}: '}{spec.event_words})"
         f"{competing}; the others were censored.",
         f"Only rows with {quoted_list(spec.where, 20)} were used." if spec.where else "",
         f"Time ran from {quoted(spec.start)} to {time}." if spec.start else f"Time was taken from {time}.",
@@ -129,7 +130,7 @@ def _measures(findings: Findings) -> str:
             f", within {len(held_out.follow_up.names)} groups that a survival tree found to differ in both censoring "
             "and outcome."
             if held_out.follow_up
-            else "; no predictor was found to foretell both censoring and the outcome."
+            else "; no predictor was found to bias it."
         ),
         "Intervals (95%) came from influence functions or, for the slope and ICI, the regression’s covariance, with "
         "repeats of a patient counted once.",

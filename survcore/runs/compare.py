@@ -10,6 +10,7 @@ import pandas as pd
 
 from survcore.evaluation.assessment import MEASURES, measure
 from survcore.evaluation.comparison import COMPARED, UNPAIRED, Pairing, same_splits
+from survcore.evaluation.dependent_censoring import censored_alike
 from survcore.evaluation.horizon import time_in_words
 from survcore.explain.wording import value_text
 from survcore.figure import Figure
@@ -64,12 +65,14 @@ def measures_table(results: Mapping[str, Result]) -> pd.DataFrame:
     """Each run's held-out measures with their 95% intervals, at its own horizon."""
     columns = {}
     for label, result in results.items():
-        held_out, horizon = result.held_out.get(result.plan.model), result.model.horizon
+        name, horizon = result.plan.model, result.model.horizon
+        held_out = censored_alike(result.held_out, name, result.cohort, horizon).get(name)
         measures = measure(held_out, horizon) if held_out else {}
         columns[label] = {"Horizon": time_in_words(horizon, result.cohort.spec.time_unit)} | {
-            each.label: f"{measures[name]:.3f}" if measures else "not validated" for name, each in MEASURES.items()
+            each.name_for(result.cohort.outcome): f"{measures[key]:.3f}" if measures else "not validated"
+            for key, each in MEASURES.items()
         }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns).fillna("")
 
 
 def paired_differences(results: Mapping[str, Result], name: str = "harrell_c") -> dict[tuple[str, str], Estimate]:
@@ -83,7 +86,7 @@ def paired_table(results: Mapping[str, Result]) -> pd.DataFrame:
     for name in _PAIRED:
         style = f"+.{COMPARED[name].digits}f"
         columns[COMPARED[name].label] = [format(each, style) for each in paired_differences(results, name).values()]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns).fillna("")
 
 
 def paired_difference(first: Result, second: Result, name: str = "harrell_c") -> Estimate:

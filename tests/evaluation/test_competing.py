@@ -31,7 +31,7 @@ LATE = Outcome(OUTCOME.time + TABLE.entry.to_numpy(), OUTCOME.status, TABLE.entr
 SPEC = CohortSpec(time="time", event="died", time_unit="months", event_name="relapse")
 ROWS, RISK = np.arange(len(TABLE)), TABLE.risk.to_numpy()
 HELD_OUT = HeldOut(OUTCOME, [Fold(ROWS, CurvePrediction(np.zeros(1), RISK[None, :, None], RISK, np.inf), "all")], ROWS)
-BY_WARD = replace(HELD_OUT, follow_up=FollowUpGroups(TABLE.ward.to_numpy(), ("ward 0", "ward 1")))
+BY_WARD = replace(HELD_OUT, follow_up=FollowUpGroups(TABLE.ward.to_numpy(), (("ward 0",), ("ward 1",))))
 
 
 @pytest.mark.parametrize("name", ["harrell_c", "uno_c", "auc", "brier", "ipa", "calibration_slope"])

@@ -1,5 +1,6 @@
 """The verdict on known truths: where a model is wrong it says for whom, and a right model is rarely faulted."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from survcore import CohortSpec, assess
 from survcore.data.cohort import build_cohort
 from survcore.evaluation.figures.over_time import proportionality_figure
 from survcore.evaluation.figures.risks import auc_figure
+from survcore.evaluation.follow_up_groups import FollowUpGroups
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.review import Review
 from survcore.evaluation.verdict import verdict
@@ -54,9 +56,7 @@ def test_risks_that_are_right_on_average_but_wrong_in_a_group_name_it():
     review = review_of(cohort, x)
     assert review.measures["net"]["observed_expected"].estimate == pytest.approx(1, abs=0.03)
     assert verdict(review).risks == "off"
-    assert "too low where “Treatment” is “B”" in str(verdict(review)) or "high where “Treatment”" in str(
-        verdict(review)
-    )
+    assert re.search("too (low where “Treatment” is “B”|high where “Treatment” is “A”)", str(verdict(review)))
 
 
 def test_a_right_model_is_faulted_in_at_most_one_validation_of_ten():
@@ -158,3 +158,13 @@ def test_censoring_that_has_nothing_to_do_with_the_outcome_keeps_one_curve():
     rng, x, second = patients(5, 3000)
     censoring = np.where(second, rng.uniform(0, 0.6, 3000), rng.uniform(0.6, 2.4, 3000))
     assert review_of(cohort_of(x, second, rng.exponential(np.exp(-x)), censoring), x).main.follow_up is None
+
+
+def test_groups_are_used_only_once_they_matter(uneven):
+    assert review_of(*uneven, 0.03).main.follow_up is None
+
+
+def test_neighbouring_groups_that_were_both_unfollowed_are_named_as_one():
+    groups = FollowUpGroups(np.arange(3), (("early",), ("late", "late and young"), ("late", "late and old")))
+    assert groups.in_words([1, 2]) == "late"
+    assert groups.in_words([0, 2]) == "early, or with late and old"

@@ -53,17 +53,21 @@ def observed_figure(
     )
 
 
+def named_event(spec: CohortSpec) -> str:
+    """Words that follow "had", such as "the event (death)"."""
+    return f"the event ({spec.event_name})" if spec.event_name else "the event"
+
+
 def estimator_name(outcome: Outcome) -> str:
     """What the observed curves of this outcome are called."""
     return "Aalen-Johansen" if outcome.has_competing else "Kaplan-Meier"
 
 
 def _how_to_read(spec: CohortSpec, outcome: Outcome) -> str:
-    state = "who have had" if outcome.has_competing else "still free of"
+    state = f"who have had {named_event(spec)}" if outcome.has_competing else f"still free of {spec.event_in_words}"
     late = " Each patient counts only from their entry." if outcome.entry is not None else ""
     return (
-        f"The share of patients {state} {spec.event_in_words} as time passes ({estimator_name(outcome)}). "
-        f"Shading is the 95% interval.{late}"
+        f"The share of patients {state} as time passes ({estimator_name(outcome)}). Shading is the 95% interval.{late}"
     )
 
 

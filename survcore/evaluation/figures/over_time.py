@@ -31,7 +31,7 @@ def proportionality_figure(review: Review, predictor: str | None = None) -> Figu
         points.append(Points(brief(effect.contrast, 40), effect.times / per + aside, *np.exp(logs), colour=place))
         curves.append(Curve("", ends, np.full(2, overall), dashed=True, colour=place))
     limits = (float(np.exp(-1.05 * widest)), float(np.exp(1.05 * widest)))
-    strongest = "" if predictor or len(found.tests) == 1 else f"; the smallest of {len(found.tests)} predictors’"
+    strongest = "" if predictor or len(found.tests) == 1 else f"; the smallest of {len(found.tests)} tests"
     return Figure(
         f"Effect of {brief(spec.column_in_words(test.predictor), 40)} over time",
         "The observed hazard ratio in each fifth of the events, with 95% intervals, all else being equal. Under "

@@ -10,6 +10,7 @@ from survcore.evaluation.accuracy import brier, net_benefit, null_brier
 from survcore.evaluation.calibration import calibration_curve, predicting
 from survcore.evaluation.censoring import Censoring
 from survcore.evaluation.discrimination import auc
+from survcore.evaluation.figures.curves import named_event
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable, Statistic
 from survcore.evaluation.review import Review
@@ -84,8 +85,8 @@ def auc_figure(review: Review) -> Figure:
     ]
     return Figure(
         "AUC over time",
-        f"How well the model tells those who have had {review.cohort.spec.event_in_words} by each time from those who "
-        "have not. The dotted line is chance; shading is the 95% interval.",
+        f"How well the model tells those who have had {named_event(review.cohort.spec)} by each time from those "
+        "who have not. The dotted line is chance; shading is the 95% interval.",
         Axis(time_label, (0, 1.02 * review.horizon / per)),
         Axis("AUC", (min(0.4, *(curve.y.min() for curve in curves)), 1)),
         curves=curves,
