@@ -89,9 +89,7 @@ def uses_pseudo_values(held_out: HeldOut, horizon: float) -> bool:
     if held_out.observed.has_competing or held_out.proportional or not outcome.events:
         return held_out.observed.has_competing
     early, late = map(_score, held_out.risks(np.array([np.quantile(outcome.time[outcome.event], _EARLY), horizon])))
-    change, fold = late - early, held_out.fold
-    change -= (np.bincount(fold, change) / np.bincount(fold))[fold]
-    return bool(change.std() > _HARMLESS_CHANGE * late.std())
+    return bool(held_out.centred(late - early).std() > _HARMLESS_CHANGE * late.std())
 
 
 def predicting(held_out: HeldOut, horizon: float) -> HeldOut:

@@ -5,16 +5,16 @@ correct model with the chance `_FALSE_ALARM`, which is split evenly over its sub
 that together they do so in about one validation of twenty.
 """
 
-from contextlib import suppress
+from functools import partial
 from statistics import NormalDist
 
-import numpy as np
+from scipy.special import chdtrc
 
 from survcore.evaluation.calibration import predicting
 from survcore.evaluation.censoring import Censoring
 from survcore.evaluation.figures.curves import p_in_words
 from survcore.evaluation.influence import NotEstimable, design_effect
-from survcore.evaluation.proportionality import Proportionality
+from survcore.evaluation.proportionality import EffectTest, Proportionality
 from survcore.evaluation.review import Review
 from survcore.evaluation.subgroups import SubgroupRisk, subgroup_risks
 from survcore.messages import listing, quoted
@@ -75,41 +75,35 @@ def _matters(group: SubgroupRisk) -> bool:
 
 def changing_effect(review: Review) -> str:
     """A sentence on the predictors that break the model's assumption of proportional hazards; "" if none does."""
-    if review.constant_effects:
-        with suppress(NotEstimable):
-            if names := _changing(review):
-                words = [review.cohort.spec.column_in_words(name, with_unit=False) for name in names]
-                p_values = [review.proportionality.tests[name].p_value for name in names]
-                return (
-                    f"The model assumes that effects stay the same over time (proportional hazards), but that fails "
-                    f"for {listing(map(_with_p, words, p_values), 3)}. "
-                    "One whose effects change with time may do better."
-                )
-    return ""
+    if not (review.constant_effects and (tests := changing_predictors(review))):
+        return ""
+    in_words = partial(review.cohort.spec.column_in_words, with_unit=False)
+    named = listing((f"{quoted(in_words(test.predictor))} ({p_in_words(test.p_value)})" for test in tests), 3)
+    return (
+        f"The model assumes that effects stay the same over time (proportional hazards), but that fails for {named}. "
+        "One whose effects change with time may do better."
+    )
 
 
-def _with_p(name: str, p_value: float) -> str:
-    return f"{quoted(name)} ({p_in_words(p_value)})"
+def changing_predictors(review: Review) -> list[EffectTest]:
+    """The tests of those whose effects are shown to change with time, the clearest first.
 
-
-def _changing(review: Review) -> list[str]:
-    """The classical test takes effects to be linear, and mistakes a curve or an interaction for a change over time.
-
-    So what it finds must also hold beside the model's own log-risk.
+    The classical test takes effects to be linear, and mistakes a curve or an interaction for a change over time. So
+    what it finds must also hold beside the model's own log-risk.
     """
     held_out, copies = review.main, design_effect(review.cohort.groups)
-
-    def failing(found: Proportionality) -> list[str]:
-        tests = sorted(found.tests.values(), key=lambda test: test.p_value)
-        return [
-            test.predictor
+    try:
+        tests = sorted(review.proportionality.tests.values(), key=lambda test: test.p_value)
+        failing = [
+            test
             for test in tests
-            if test.drift > _HARMLESS_DRIFT and test.p_value ** (1 / copies) * len(tests) < _FALSE_ALARM
+            if test.drift > _HARMLESS_DRIFT
+            and chdtrc(test.freedom, test.chi_squared / copies) * len(tests) < _FALSE_ALARM
         ]
-
-    if not (names := failing(review.proportionality)):
+        if not failing:
+            return []
+        own = held_out.by_patient(held_out.centred(held_out.score))
+        beside = Proportionality(review.cohort, held_out.patients, own / (own.std() or 1)).tests
+    except NotEstimable:
         return []
-    means = np.bincount(held_out.fold, held_out.score) / np.bincount(held_out.fold)
-    own = held_out.by_patient(held_out.score - means[held_out.fold])
-    beside = Proportionality(review.cohort, held_out.patients, own / (own.std() or 1)).tests
-    return [name for name in names if name not in beside or beside[name].p_value < _FALSE_ALARM]
+    return [test for test in failing if beside.get(test.predictor, test).p_value < _FALSE_ALARM]

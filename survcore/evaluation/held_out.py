@@ -129,6 +129,10 @@ class HeldOut:
         """The mean of each of `patients`' values."""
         return np.bincount(self.rows, values)[self.patients] / np.bincount(self.rows)[self.patients]
 
+    def centred(self, values: Floats) -> Floats:
+        """Each prediction's value less the mean of its fold."""
+        return np.asarray(values - (np.bincount(self.fold, values) / np.bincount(self.fold))[self.fold])
+
     def by_follow_up(self) -> list[Ints | slice]:
         """The predictions of each follow-up group that has any."""
         if self.follow_up is None:

@@ -7,6 +7,7 @@ interval of the paired difference, and a model that predicts something in the fi
 from typing import Literal
 
 from survcore.evaluation.comparison import Pairing, standing
+from survcore.evaluation.faults import changing_predictors
 from survcore.evaluation.review import Review
 from survcore.messages import counted, listing
 from survcore.models.registry import YARDSTICK
@@ -38,6 +39,7 @@ def against_cox(review: Review, beats_chance: bool) -> tuple[Comparison, str]:
         comparison == "no better"
         and beats_chance
         and review.pairings[YARDSTICK].ranking.numbers()[2] < _NEGLIGIBLE_GAIN
+        and not changing_predictors(review)
     ):
         sentence = f"{sentence.removesuffix('.')}, so the simpler Cox model will do."
     if comparison == "better curves" and not review.constant_effects:

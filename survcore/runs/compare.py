@@ -99,7 +99,9 @@ def paired_difference(first: Result, second: Result, name: str = "harrell_c") ->
     one, other = first.held_out[first.plan.model], second.held_out[second.plan.model]
     if not same_splits(one, other):
         return Estimate.unavailable(UNPAIRED)
-    return Pairing(one, other, min(first.model.horizon, second.model.horizon)).difference(name)
+    horizon = min(first.model.horizon, second.model.horizon)
+    one, other = censored_alike({"first": one, "second": other}, "first", first.cohort, horizon).values()
+    return Pairing(one, other, horizon).difference(name)
 
 
 def loss_scale(model: str, settings: Mapping[str, Any]) -> str:

@@ -168,3 +168,11 @@ def test_neighbouring_groups_that_were_both_unfollowed_are_named_as_one():
     groups = FollowUpGroups(np.arange(3), (("early",), ("late", "late and young"), ("late", "late and old")))
     assert groups.in_words([1, 2]) == "late"
     assert groups.in_words([0, 2]) == "early, or with late and old"
+
+
+def test_a_cox_model_whose_assumption_fails_is_not_recommended(crossing):
+    cohort, x, _ = crossing
+    level = {name: held_out(cohort.outcome, 0.7 * x, 1, BASELINE) for name in ("net", "cox")}
+    said = str(verdict(Review(cohort, {"net": "Net", "cox": "Cox"}, level, 1.0, constant_effects=False)))
+    assert "no better than Cox" in said
+    assert "will do" not in said
