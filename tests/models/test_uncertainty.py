@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import survcore
 from benchmarks.intervals import Truth, coverage
+from survcore.data.encoding import Encoder
 from survcore.data.entry import patients_of
 from survcore.errors import InputError
 from survcore.explain.patient import outlook, typical_patient
 from survcore.export.model_file import model_bytes
+from survcore.models.uncertainty_fit import with_uncertainty
 from survcore.stats.aalen_johansen import incidence
 from survcore.stats.estimate import Z95
+from survcore.stats.outcome import Outcome
 from survcore.stats.recalibration import Recalibration
 from survcore.stats.risk_variance import _weights
 from tests.explain.cohorts import clinic_run, motion_run, registry_run, run, table_of
@@ -85,6 +88,22 @@ def test_it_holds_the_risk_and_widens_away_from_the_training_patients():
         (low, high), risk = model.risk_interval(patients, [0.5, 1]), model.risk(patients, [0.5, 1])
         assert ((low < risk) & (risk < high)).all()
         assert (np.diff(high - low, axis=0) > 0).all()
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(*[st.integers(0, 2)] * 4), min_size=4, max_size=12), st.booleans())
+def test_any_cohort_however_small_or_tied_gives_limits_around_the_risk(rows, late):
+    x, time, status, entry = np.array([(1, 3, 1, 0), *rows]).T
+    outcome = Outcome(time + late * (entry + 1.0), status, entry * 1.0 if late else None)
+    patients = pd.DataFrame({"x": x * 1.0, "constant": 1.0})
+    encoder = Encoder.fit(patients)
+    encoded = encoder.transform(patients)
+    predictor = survcore.PenalizedCox(penalty=1).fit(encoded, outcome, np.arange(len(x))).predictor_
+    model = with_uncertainty(replace(clinic_run().model, encoder=encoder, predictor=predictor), patients, outcome)
+    low, high = model.interval_encoded(encoded, outcome.entry, range(4))
+    risk = model.predict_encoded(encoded, outcome.entry).risk(range(4))
+    np.testing.assert_array_equal(np.isnan(low), risk == 0)
+    assert ((low >= 0) & (low <= risk) & (risk <= high + 1e-8) & (high <= 1))[risk > 0].all()
 
 
 def test_it_survives_saving_and_adds_little_to_a_wide_models_file():
