@@ -38,6 +38,8 @@ _PROJECTION_PENALTY = 0.01
 # No patient counts for more than exp of this in a risk set, however a network has spread its own training patients.
 _WIDEST_LOG_RISK = 3.0
 _LEAST_SPREAD = 0.01
+# One risk set's mean, or the difference of two, could be one patient's row, so only means over this many are kept.
+_FEWEST_POOLED_EVENTS, _MOST_POOLS = 20, 10
 
 
 def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outcome) -> FittedModel:
@@ -126,13 +128,19 @@ class _Cause:
         sets = RiskSets(sample.time[None], sample.event[None], entry=entry)
         information = sets.information(log_risk, features - features.mean(axis=0)) * self.whole.events / sample.events
         values, vectors = np.linalg.eigh(information * np.outer(unit, unit))
-        at = np.searchsorted(-sample.time[sample.event], -(self.edges[:-1] + self.edges[1:]) / 2)
         return CauseVariance(
             events=events_by_piece(self.whole, self.edges),
             basis=self.periods.basis[self.periods.at(self.edges[1:])],
-            centres=sets.means(log_risk, features)[at.clip(max=sample.events - 1)].astype(np.float32),
+            centres=self._centres(features, sets.means(log_risk, features), sample.time[sample.event]),
             directions=(unit[:, None] * vectors).astype(np.float32),
             variances=1 / (np.outer(self._mean_squares, values.clip(min=0)) + 1 / np.maximum(shares, 1e-12)[:, None]),
             rest=rest,
             spread=spread,
         )
+
+    def _centres(self, features: Floats, means: Floats, times: Floats) -> Floats:
+        """For each piece, a pool of the risk sets' `means`, which are those at the falling event `times`."""
+        count = min(len(times) // _FEWEST_POOLED_EVENTS, _MOST_POOLS)
+        pools = [pool.mean(axis=0) for pool in (np.array_split(means, count) if count else [features])]
+        later_events = np.searchsorted(-times, -(self.edges[:-1] + self.edges[1:]) / 2).clip(max=len(times) - 1)
+        return np.take(pools, later_events * count // len(times), axis=0).astype(np.float32)

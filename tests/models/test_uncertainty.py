@@ -15,6 +15,7 @@ from survcore.data.entry import patients_of
 from survcore.errors import InputError
 from survcore.explain.patient import outlook, typical_patient
 from survcore.export.model_file import model_bytes
+from survcore.models.formula import follow
 from survcore.models.uncertainty_fit import with_uncertainty
 from survcore.stats.aalen_johansen import incidence
 from survcore.stats.estimate import Z95
@@ -112,6 +113,15 @@ def test_it_survives_saving_and_adds_little_to_a_wide_models_file():
         loaded, time = survcore.load_model(model_bytes(model)), [model.prediction(patients).last_time * 0.9]
         np.testing.assert_array_equal(loaded.risk_interval(patients, time), model.risk_interval(patients, time))
         assert len(model_bytes(model)) - len(model_bytes(replace(model, uncertainty=None))) < 12_000
+
+
+def test_it_holds_no_patients_row_though_the_last_is_alone_at_risk():
+    x, outcome = simulate(100, 6)
+    table = table_of(x, outcome).assign(event=1)
+    uncertainty = run(table, "cox", validation={"scheme": "none"}).model.uncertainty
+    centres = np.unique(uncertainty.causes[0].centres[:, :6], axis=0)
+    assert len(centres) == 5
+    assert np.linalg.norm(centres[:, None] - follow(uncertainty.design, x)[:, :6], axis=2).min() > 0.3
 
 
 def test_a_model_of_the_first_release_says_that_it_has_none():
