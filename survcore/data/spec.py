@@ -209,11 +209,13 @@ class CohortSpec(Request):
     @property
     def outcome_words(self) -> str:
         """What a model predicts, for someone who never saw its table."""
+        landmark = f"{self.landmark:g} {self.time_unit}".rstrip()
+        since = f" Risks count from the landmark at {landmark}." if self.landmark else ""
         if self.event_name:
             origin = f", with time counted from {quoted(self.column_in_words(self.start))}" if self.start else ""
-            return f"The event is {self.event_name}{origin}."
+            return f"The event is {self.event_name}{origin}.{since}"
         timing = f"counted from {quoted(self.start)}" if self.start else f"as in {quoted(self.time)}"
-        return f"“The event” means that {self.event_words}, with time {timing}."
+        return f"“The event” means that {self.event_words}, with time {timing}.{since}"
 
     @property
     def competing_in_words(self) -> str:

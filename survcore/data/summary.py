@@ -11,6 +11,7 @@ import pandas as pd
 
 from survcore.arrays import Bools, Floats
 from survcore.data.cohort import Cohort
+from survcore.messages import counted
 from survcore.stats.kaplan_meier import kaplan_meier
 from survcore.stats.outcome import CENSORED, Outcome
 from survcore.tables.values import as_categories, is_number, number_columns
@@ -144,7 +145,7 @@ class SampleSize:
         events_needed = math.ceil(self.patients_needed * self.events / self.patients)
         floor = (
             f"These predictors call for at least {self.patients_needed:,} patients with {events_needed:,} events "
-            f"(Riley's criteria, {self.parameters:,} terms); there are {self.patients:,} with {self.events:,}."
+            f"(Riley's criteria, {counted(self.parameters, 'term')}); there are {self.patients:,} with {self.events:,}."
         )
         if self.enough:
             return f"{floor} That is the floor for a regression model, and a network can need more."

@@ -252,3 +252,10 @@ def test_a_blank_status_keeps_its_meaning_only_in_a_table_without_a_word_for_the
     assert len(external_population(read_table(blanks), spec).frame) == 200
     worded = with_cells(blanks, "event", ["alive"] * 100)
     assert len(external_population(read_table(worded), spec).frame) == worded["event"].count()
+
+
+def test_a_flag_that_never_goes_with_the_event_may_compete_at_the_same_time():
+    flagged = (BASE["event"] == 0) & (BASE["age"] > 55)
+    frame = BASE.assign(x=flagged + 0, time=BASE["time"].where(BASE["event"] == 1), seen=BASE["time"])
+    _, built = answering(frame, 2, time_fallbacks=["seen"])
+    assert (built.outcome.competing.tolist(), built.outcome.time.tolist()) == (flagged.tolist(), BASE["time"].tolist())

@@ -69,7 +69,8 @@ def read_follow_up(
                 found = _where_filled(frame[each.status], _CODES[meaning], unreadable, intake)
             else:
                 found = _by_meaning(frame[each.status], _further_meanings(frame[each.status], each, field, intake))
-            endpoints.append(replace(found, time=times.written[each.time]))
+            shared = each.time == spec.time != each.status
+            endpoints.append(replace(found, time=endpoints[0].time if shared else times.written[each.time]))
     if spec.study_end is not None:
         endpoints = [_until(each, day_number(spec.study_end)) for each in endpoints]
     return FollowUp(times, endpoints)

@@ -55,8 +55,8 @@ class Sign:
 
     reason: str
     certain: bool = False
-    kind: Literal["time", "status", "never_exceeds", "level", "other"] = "other"
-    level: str = ""  # the value that seems to record the event
+    kind: Literal["time", "status", "never_exceeds", "level", "spared", "other"] = "other"
+    level: str = ""  # the value that seems to record the event, or to rule it out
     ratio: float = 1.0  # of a copy of the time, to the time
 
 
@@ -210,7 +210,9 @@ class Checks:
                 if not sooner and event.mean() ** size[code] < self.chance / 1000:
                     return Sign(f"{who} had the event, and no sooner than others, as with another endpoint's status")
             if len(size) == 2 and not events[code] and (1 - event.mean()) ** size[code] < self.chance**3:
-                return Sign(f"{who} were spared the event, as with another endpoint's status")
+                return Sign(
+                    f"{who} were spared the event, as with another endpoint's status", kind="spared", level=level
+                )
         return None
 
     def _by_name(self, column: pd.Series) -> Sign | None:

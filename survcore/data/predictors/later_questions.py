@@ -47,6 +47,9 @@ def ask_about_later_columns(
     for name, sign in signs.items():
         if name in undecided and name not in asked and not sign.certain:
             answers = [_later(name), _known(name)]
+            if sign.kind == "spared":
+                competes = {"competing_events": ((intake.spec.time, name, sign.level),)}
+                answers.append(Answer(f"{quoted(sign.level)} is a competing event, which ended follow-up", competes))
             if sign.kind == "level":
                 answers.append(
                     Answer(f"keep it, with {quoted(sign.level)} as missing", {"missing": {name: (sign.level,)}})
