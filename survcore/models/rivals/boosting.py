@@ -80,7 +80,7 @@ def fit_boosting(training: TrainingSet, grid: EventGrid, rng: np.random.Generato
     members = list(zip(*rounds[: np.argmin(losses) + 1], strict=True))
 
     def by_member(rows: Floats) -> Floats:
-        return rate * np.array([sum(tree.predict(rows) for tree in trees) for trees in members])
+        return np.array([rate * sum(tree.predict(rows) for tree in trees) for trees in members])
 
     out_of_fold = by_member(x)[fold, np.arange(len(x))] if len(members) > 1 else None
     return LogRiskFit.of(lambda rows: by_member(rows).mean(axis=0), training, grid, out_of_fold)
