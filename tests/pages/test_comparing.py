@@ -13,7 +13,7 @@ from tests.runs.test_contest import PLAN, TABLE, scored_table
 
 def test_rivals_chosen_on_train_are_shown_on_results(tab):
     tab.take_example()
-    tab.go("train").set("Model", "cox").set("Compare with other learners", True)
+    tab.go("train", rivals=True).set("Model", "cox").set("Compare with other learners", True)
     tab.set("An existing score", "ph.ecog").set("The same model without", ["sex"]).click("Train")
     tab.go("results", **{f"results/{tab.ws.run.id}/tab": "Other models"})
     table = pd.read_csv(io.BytesIO(tab.download("Comparison (CSV)").contents))

@@ -15,6 +15,7 @@ from survcore.errors import InputError
 from survcore.parallel import using
 from survcore.report.findings import findings_of
 from survcore.report.outputs import metrics
+from survcore.runs.compare import paired_differences
 from survcore.runs.plan import Plan
 from survcore.runs.result_file import load_result, save_result
 from survcore.runs.workflow import run, run_cohort
@@ -89,6 +90,23 @@ def test_the_verdict_and_the_metrics_give_each_comparison(result):
     for name in ("harrell_c", "auc", "integrated_brier"):
         own, other = (found["models"][model][name]["estimate"] for model in ("cox", "without"))
         assert comparison["differences"]["without"][name]["estimate"] == pytest.approx(own - other)
+
+
+def test_core_predictors_are_not_drowned_and_are_judged_alone_beside_a_blends_network():
+    genes = pd.DataFrame(np.random.default_rng(5).normal(size=(len(TABLE), 400))).add_prefix("gene")
+    spec = SPEC.but(core=["a", "b"], exclude=["old"])
+    plan = Plan(cohort=spec, validation=TWO_FOLDS, settings={"n_epochs": 5, "sparse": False})
+    found = metrics(run(pd.concat([genes, TABLE], axis=1), plan))
+    c = {name: measures["harrell_c"]["estimate"] for name, measures in found["models"].items()}
+    assert list(c) == ["deepsurv", "cox", "network", "core"]
+    assert min(c["deepsurv"], c["cox"]) > c["core"] - 0.02 > 0.68
+    assert "Adding the other 401 predictors to the 2 core predictors gave no gain" in found["verdict"]["text"]
+
+
+def test_runs_with_other_predictors_are_paired_even_where_rows_look_alike():
+    coarse = TABLE.round().assign(time=np.ceil(TABLE.time))
+    plans = {name: Plan(cohort=SPEC.but(predictors=[name]), model="cox", validation=TWO_FOLDS) for name in "ac"}
+    assert paired_differences({name: run(coarse, plan) for name, plan in plans.items()})["a", "c"].low > 0
 
 
 def test_a_stored_run_keeps_its_rivals_and_a_built_cohort_gives_up_its_score(result, tmp_path):

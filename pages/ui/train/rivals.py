@@ -39,7 +39,11 @@ def show_rivals(state: RivalsState, chosen: ChosenCohort) -> None:
         help = f"Also judges these on the same patients: {titles}. It takes longer, and they can’t be exported."
         ask(st.toggle, "Compare with other learners", state.learners, False, help=help)
         in_use = any(chosen_rivals(state, chosen)[field] for field in ("compare_score", "compare_without"))
-        with st.popover("Compare with a score, or with fewer predictors", icon=":material/check:" if in_use else None):
+        label, icon = "Compare with a score, or with fewer predictors", ":material/check:" if in_use else None
+        popover = st.popover(label, icon=icon, key="rivals", on_change="rerun")
+        if not popover.open:  # Its menus are long in wide data, and every slider's move would send them again.
+            return
+        with popover:
             predictors, words = list(cohort.predictors.columns[:_MOST_OPTIONS]), cohort.spec.column_in_words
             help = "A column with the score or stage that is used today. It is then kept out of the predictors."
             menu = {"options": [*cohort.others.columns[:_MOST_OPTIONS], *predictors], "format_func": words}
