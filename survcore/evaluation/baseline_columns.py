@@ -37,21 +37,21 @@ def baseline_columns(cohort: Cohort, rows: Ints) -> dict[str, pd.Series]:
     demographic = [name for name in cohort.columns.columns[:_MOST_LOOKED_AT] if name.lower() in DEMOGRAPHIC]
     names = [*cohort.predictors.columns[:_MOST_PREDICTORS], *demographic]
     columns = {name: _column(cohort, name).iloc[rows] for name in names}
-    if site := site_column(cohort):
+    if site := site_column(cohort, fewest=2):
         columns[site] = as_categories(_column(cohort, site).iloc[rows])
     if cohort.outcome.entry is not None:
         columns[cohort.spec.entry or "entry"] = pd.Series(cohort.outcome.entry[rows])
     return columns
 
 
-def site_column(cohort: Cohort) -> str | None:
+def site_column(cohort: Cohort, fewest: int = _FEWEST_SITES) -> str | None:
     """The column that seems to say where each patient was treated, by its name or by having predictors of its own."""
     names = [*cohort.others.columns[:_MOST_LOOKED_AT], *cohort.predictors.columns[:_MOST_LOOKED_AT]]
     named = [name for name in names if _named_like_a_site(name)]
     categories = [name for name in names if name not in named and not is_number(_column(cohort, name))]
     for name in named + categories:
         column = _column(cohort, name)
-        if _FEWEST_SITES <= (count := column.nunique()) <= len(cohort) / _FEWEST_PATIENTS_PER_SITE and (
+        if fewest <= (count := column.nunique()) <= len(cohort) / _FEWEST_PATIENTS_PER_SITE and (
             name in named or (count >= _MANY_VALUES and _fixes_a_predictor(column, cohort.predictors))
         ):
             return str(name)

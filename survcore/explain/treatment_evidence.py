@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from survcore.arrays import Bools, Floats, Ints
+from survcore.arrays import Bools, Floats
 from survcore.data.cohort import Cohort
 from survcore.data.entry import patients_of
 from survcore.data.spec import CohortSpec
@@ -213,13 +213,13 @@ def _interaction(
     folds showed, which says nothing about differences between patients.
     """
     outcome, fold = held_out.observed, held_out.fold
-    benefit, arm = _centred(benefit, fold), _centred(treated * 1.0, fold)
+    benefit, arm = held_out.centred(benefit), held_out.centred(treated * 1.0)
     if benefit.std() < _NO_VARIATION:
         return Estimate.unavailable("this model gives every patient the same hazard ratio"), None
     counted = outcome.censored_at(horizon) if horizon else outcome
     if min(counted[treated].events, counted[~treated].events) < _FEWEST_EVENTS_PER_ARM:
         return Estimate.unavailable(f"an arm has fewer than {_FEWEST_EVENTS_PER_ARM} held-out events"), None
-    terms = np.column_stack([-arm * benefit, arm, benefit, _centred(prognosis, fold)])
+    terms = np.column_stack([-arm * benefit, arm, benefit, held_out.centred(prognosis)])
     if horizon:
         terms = np.column_stack([terms, fold[:, None] == np.unique(fold)])
         coef, covariance = fit_risk_at(terms, outcome, horizon, follow_up_weights(outcome, horizon, treated * 1))
@@ -230,7 +230,3 @@ def _interaction(
     if not 0 < error < np.inf:
         return Estimate.unavailable("the held-out patients don’t determine it"), None
     return Estimate.normal(coef[0], error), float(2 * ndtr(-abs(coef[0]) / error))
-
-
-def _centred(values: Floats, fold: Ints) -> Floats:
-    return np.asarray(values - (np.bincount(fold, values) / np.bincount(fold))[fold])

@@ -175,7 +175,7 @@ class Findings:
         if self.review.gain:
             label = self.review.label("harrell_c")
             notes.append(f"Difference in {label} from the Cox model, paired by patient: {self.review.gain:+.3f}.")
-        if self.recalibrated:
+        if self.recalibrated and self.review.main.proportional and not self.review.cohort.outcome.has_competing:
             notes.append("Recalibration keeps the ranking; its C and AUC differ only as they count pairs within folds.")
         if self.optimism:
             corrected = "; ".join(

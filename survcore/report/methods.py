@@ -98,9 +98,10 @@ def _external(findings: Findings) -> str:
         text += f" It had been recalibrated on {counted(earlier.patients, 'patient')}."
     if findings.recalibrated:
         factor = findings.recalibrated[0].slope / model.slope
+        baseline = "each cause’s baseline hazard" if findings.recalibrated[0].has_competing else "the baseline hazard"
         scaled = "" if factor == 1 else f" and multiplying log-risks by {factor:.3f}, their Cox coefficient here"
         text += (
-            f" We then updated it by re-estimating the baseline hazard on these patients{scaled}, and judged that "
+            f" We then updated it by re-estimating {baseline} on these patients{scaled}, and judged that "
             "update by 5-fold cross-validation."
         )
     return text
