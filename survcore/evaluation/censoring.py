@@ -13,7 +13,7 @@ import numpy as np
 from survcore.arrays import Bools, Floats, Ints
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.influence import NotEstimable, Statistic
-from survcore.stats.outcome import CENSORED, Outcome
+from survcore.stats.reverse_kaplan_meier import ReverseKaplanMeier
 
 
 class Censoring:
@@ -23,7 +23,7 @@ class Censoring:
         self.held_out = held_out
         outcome = held_out.observed
         self._last_time = float(outcome.time.max())
-        self._groups = [(rows, _ReverseKaplanMeier(outcome[rows])) for rows in held_out.by_follow_up()]
+        self._groups = [(rows, ReverseKaplanMeier(outcome[rows])) for rows in held_out.by_follow_up()]
 
     def status(self, time: float) -> tuple[Bools, Floats]:
         """Who had the event by `time`, and each prediction's weight: 0 if the patient was censored earlier."""
@@ -70,35 +70,3 @@ class Censoring:
         """
         case, weight = self.contrast(time)
         return weight * case + self.correction(weight * case, time)
-
-
-class _ReverseKaplanMeier:
-    """G, the chance of not yet being censored. At a tied time, events come first."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        self._censored = np.asarray(outcome.status == CENSORED)
-        self._times, self._position = np.unique(outcome.time, return_inverse=True)
-        leaving, censored = np.bincount(self._position), np.bincount(self._position, self._censored)
-        staying = len(outcome) - leaving.cumsum()
-        self._hazard = censored / np.maximum(staying + censored, 1)
-        self._staying = np.maximum(staying, 1)
-        self._before = np.append(1.0, np.cumprod(1 - self._hazard))
-        self._final_weight = ~self._censored / self._before[self._position]
-
-    def followed_until(self, times: Floats | float) -> Floats:
-        return np.asarray(self._before[np.searchsorted(self._times, times)])
-
-    def weights(self, time: float) -> Floats:
-        place = np.searchsorted(self._times, time)
-        return np.asarray(np.where(self._position < place, self._final_weight, 1 / self._before[place]))
-
-    def correction(self, terms: Floats, time: float) -> Floats:
-        """∫ over u < t of (Σ terms of those followed past u) / (their number) · dMᵢ(u).
-
-        Mᵢ is the patient's censoring less its expectation (Bang and Tsiatis 2000, Biometrika 87:329).
-        """
-        later = terms.sum() - np.bincount(self._position, terms).cumsum()
-        effect = np.where(self._times < time, later / self._staying, 0)
-        expected = effect * self._hazard
-        own = np.where(self._censored, effect[self._position], expected[self._position])
-        return np.asarray(own - expected.cumsum()[self._position])

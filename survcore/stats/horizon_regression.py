@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from survcore.arrays import Floats, Ints
-from survcore.stats.aalen_johansen import observed_risks
-from survcore.stats.outcome import CENSORED, Outcome
+from survcore.stats.outcome import Outcome
+from survcore.stats.reverse_kaplan_meier import ReverseKaplanMeier
 
 # A log cumulative hazard beyond this is a risk of 0 or 1.
 _WIDEST = 20.0
@@ -19,12 +19,9 @@ _WIDEST = 20.0
 
 def follow_up_weights(outcome: Outcome, horizon: float, strata: Ints) -> Floats:
     """From a reverse Kaplan-Meier curve in each stratum; 0 for a patient who was lost before the horizon."""
-    weights, lost = np.zeros(len(outcome)), outcome.status == CENSORED
+    weights = np.zeros(len(outcome))
     for stratum in np.unique(strata):
-        own = strata == stratum
-        known = own & (~lost | (outcome.time >= horizon))
-        just_before = np.nextafter(np.minimum(outcome.time[known], horizon), 0)
-        weights[known] = 1 / observed_risks(Outcome(outcome.time[own], lost[own])).survival(just_before)[0]
+        weights[strata == stratum] = ReverseKaplanMeier(outcome[strata == stratum]).weights(horizon)
     return weights
 
 
