@@ -83,7 +83,7 @@ class Contest:
             if (judged := len(review.held_out[name].patients)) < len(review.main.patients):
                 notes.append(f"{title}: both of its rows are for the {judged:,} held-out patients who have a value.")
             if len(review.held_out[name].folds) > len(review.main.folds):
-                notes.append(f"{title}: its risks were fitted to these patients by cross-validation, which favours it.")
+                notes.append(f"{title}: its risks were fitted to these patients, and judged by cross-validation.")
         if len(review.opponents) > 2:
             notes.append("Among this many comparisons, one interval in twenty may miss zero by chance alone.")
         found = (each for by_name in self.differences.values() for each in by_name.values())

@@ -59,7 +59,7 @@ def against_rivals(review: Review) -> list[str]:
             sentences.append(_added(review, name, title.removeprefix("Without "), "the other predictors"))
         elif name == "score":
             sentences.append(_against(review, name, *[f"the score {title.removeprefix('Score: ')}"] * 2)[1])
-        elif name not in ("network", YARDSTICK):
+        elif name != "network":
             learners.setdefault(_summary(review, name), []).append(title)
     parts = [f"{words} {listing(titles, 8)}" for words, titles in learners.items()]
     return sentences + [f"Among other models, it {'; it '.join(parts)}."] * bool(parts)

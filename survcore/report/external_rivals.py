@@ -30,7 +30,9 @@ class ExternalRivals:
     def added_to(self, review: Review) -> Review:
         """The external review of the model, with these beside it."""
         held_out = {name: replace(review.main, folds=folds) for name, folds in self.folds.items()}
-        return replace(review, held_out=review.held_out | held_out, rivals=self.titles)
+        rivals = dict(self.titles)
+        titles = review.titles | ({YARDSTICK: rivals.pop(YARDSTICK)} if YARDSTICK in rivals else {})
+        return replace(review, titles=titles, held_out=review.held_out | held_out, rivals=rivals)
 
 
 def external_rivals(

@@ -35,7 +35,7 @@ def rival_titles(
 def rival_methods(review: Review) -> str:
     """The methods' sentences on the comparisons."""
     words = _SAME_MODEL | {name: each.words for name, each in LEARNERS.items()}
-    rivals = [words.get(name, f"the model “{title}”") for name, title in review.rivals.items() if name != YARDSTICK]
+    rivals = [words.get(name, f"the model “{title}”") for name, title in review.rivals.items()]
     sentences = [f"On the same patients we also judged {'; '.join(rivals)}."] * bool(rivals)
     outcome = review.cohort.outcome
     if review.rivals.keys() & LEARNERS.keys():

@@ -37,7 +37,7 @@ def test_a_run_brings_its_rivals_which_learn_only_from_its_own_patients(result):
     np.testing.assert_array_equal(pair.first.rows, pair.second.rows)
     assert found["verdict"]["against_cox"] == "no better"
     assert "It beat the score old" in found["verdict"]["text"]
-    assert "by cross-validation, which favours it" in " ".join(findings.contest_notes())
+    assert "judged by cross-validation" in " ".join(findings.contest_notes())
 
 
 def test_the_command_compares_with_model_files_a_score_and_learners(result, tmp_path, monkeypatch):

@@ -6,7 +6,9 @@ import streamlit as st
 
 from pages.ui.data.cohort import ChosenCohort
 from pages.ui.inputs import ask
+from pages.ui.text import literal
 from pages.ui.train.state import RivalsState
+from survcore.messages import listing
 from survcore.models.rivals.fitting import LEARNERS, available_learners
 from survcore.runs.plan import Plan
 
@@ -38,13 +40,16 @@ def show_rivals(state: RivalsState, chosen: ChosenCohort) -> None:
         titles = ", ".join(LEARNERS[name].title.lower() for name in available_learners())
         help = f"Also judges these on the same patients: {titles}. It takes longer, and they can’t be exported."
         ask(st.toggle, "Compare with other learners", state.learners, False, help=help)
-        in_use = any(chosen_rivals(state, chosen)[field] for field in ("compare_score", "compare_without"))
-        label, icon = "Compare with a score, or with fewer predictors", ":material/check:" if in_use else None
-        popover = st.popover(label, icon=icon, key="rivals", on_change="rerun")
+        popover = st.popover("Compare with a score, or with fewer predictors", key="rivals", on_change="rerun")
+        asked, words = chosen_rivals(state, chosen), cohort.spec.column_in_words
+        if score := asked["compare_score"]:
+            st.caption(literal(f"Score: {words(score)}."), width="content")
+        if without := asked["compare_without"]:
+            st.caption(literal(f"Without: {listing(map(words, without), 3)}."), width="content")
         if not popover.open:  # Its menus are long in wide data, and every slider's move would send them again.
             return
         with popover:
-            predictors, words = list(cohort.predictors.columns[:_MOST_OPTIONS]), cohort.spec.column_in_words
+            predictors = list(cohort.predictors.columns[:_MOST_OPTIONS])
             help = "A column with the score or stage that is used today. It is then kept out of the predictors."
             menu = {"options": [*cohort.others.columns[:_MOST_OPTIONS], *predictors], "format_func": words}
             score = ask(st.selectbox, "An existing score", own.score, None, index=None, help=help, **menu)
