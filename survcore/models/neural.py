@@ -106,9 +106,9 @@ class NetworkEstimator(HazardEstimator):
         compressing = settings["compress"] and rotation_pays(*x.shape)
         with nullcontext() if x.shape[1] > _THREADED_COLUMNS and not compressing else single_threaded():
             causes = training.by_cause()
-            with_cox = settings["blend"] or len(training.core)
-            coxes = [
-                fit_ridge(each, settings | _COX_PART, rng, core_only=not settings["blend"]) if with_cox else None
+            coxes = [fit_ridge(each, settings | _COX_PART, rng) for each in causes] if settings["blend"] else []
+            cores = [
+                fit_ridge(each, settings | _COX_PART, rng, core_only=True) if len(training.core) else None
                 for each in causes
             ]
             inputs = self._inputs(training, compressing, rng)
@@ -117,16 +117,17 @@ class NetworkEstimator(HazardEstimator):
                 strict=True,
             )
             settings = self.fixed | self.settings_
-            blends = [blended(*parts, settings) for parts in zip(trained, coxes, causes, strict=True)]
-            self.cox_share_ = blends[0].cox_share
-            if settings["blend"]:
-                alone = settings | {"blend": False}
-                parts = [blended(own, None, each, alone).model for own, each in zip(trained, causes, strict=True)]
+            alone = settings | {"blend": False}
+            models = [blended(*parts, alone).model for parts in zip(trained, cores, causes, strict=True)]
+            self.cox_share_ = 0.0
+            if coxes:
                 self.parts_ = {
-                    "network": HazardPredictor.of(parts, training.outcome),
-                    "cox": cox_predictor([fit for fit in coxes if fit], training, settings["ties"]),
+                    "network": HazardPredictor.of(models, training.outcome),
+                    "cox": cox_predictor(coxes, training, settings["ties"]),
                 }
-            return self._predictor([blend.model for blend in blends], training, inputs.steps, networks[0])
+                blends = [blended(*parts, settings) for parts in zip(trained, coxes, causes, strict=True)]
+                models, self.cox_share_ = [blend.model for blend in blends], blends[0].cox_share
+            return self._predictor(models, training, inputs.steps, networks[0])
 
     def _inputs(self, training: TrainingSet, compressing: bool, rng: np.random.Generator) -> _Inputs:
         scale = type(self).scaling(training.x)
