@@ -15,7 +15,6 @@ from survcore.evaluation.figures.curves import observed_figure, p_in_words
 from survcore.evaluation.held_out import HeldOut
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import inflation
-from survcore.explain.hazards import is_proportional
 from survcore.explain.treatment import Treatment, log_hazards
 from survcore.explain.unseen import Validated, unseen_patients
 from survcore.explain.wording import percent
@@ -31,6 +30,8 @@ _MOST_PATIENTS = 100_000
 _FEWEST_EVENTS_PER_ARM = 5
 # Predicted log hazard ratios that vary by less than this differ by rounding alone.
 _NO_VARIATION = 1e-4
+# A predicted benefit is steady if, at these quantiles of the event times, it is within this share of the horizon's.
+_EARLY_AND_LATE, _STEADY = (0.25, 0.9), 0.25
 
 
 def arms_hazard_ratio(cohort: Cohort, treatment: Treatment) -> Estimate:
@@ -152,24 +153,27 @@ def treatment_evidence(
     horizon, patients = horizon or result.model.horizon, patients_of(result.cohort)
     treatment.predictions(result.model, patients.iloc[:1])  # Refuses unknown options.
     treated, either = _arms(result.cohort, treatment)
-    folds, predicted = [], []
+    outcome, folds, predicted = held_out.outcome, [], []
+    others = np.quantile(outcome.time[outcome.event], _EARLY_AND_LATE)
     for fold, model in zip(held_out.folds, models, strict=True):
         own = either[fold.rows]
         if own.any() and treatment.known_to(model) and horizon <= model.last_time:
             folds.append(fold.among(own))
             both = treatment.predictions(model, patients.iloc[fold.rows[own]])
-            predicted.append([log_hazards(each, horizon) for each in both])
+            times = (horizon, *others.clip(max=model.last_time))
+            predicted.append([[log_hazards(each, time) for time in times] for each in both])
     if not folds:
         raise InputError(
             "No held-out patient has a model that saw both options and reaches the horizon. Train with "
             "cross-validation, or choose an earlier time."
         )
     held_out = replace(held_out, folds=folds)
-    with_option, with_comparator = np.concatenate(predicted, axis=1)
-    treated, benefit = treated[held_out.rows], with_comparator - with_option
-    # One hazard ratio holds at every time, so then all of follow-up is evidence of it.
-    until = None if all(map(is_proportional, models)) else horizon
-    interaction, p_value = _interaction(held_out, treated, benefit, (with_option + with_comparator) / 2, until)
+    with_option, with_comparator = np.concatenate(predicted, axis=2)
+    treated, (benefit, *at_others) = treated[held_out.rows], with_comparator - with_option
+    # A benefit that holds at every time is a hazard ratio, of which all of follow-up is the stronger evidence.
+    steady = np.linalg.norm(at_others - benefit, axis=1).max() <= _STEADY * np.linalg.norm(benefit)
+    until = None if steady and not outcome.has_competing else horizon
+    interaction, p_value = _interaction(held_out, treated, benefit, (with_option[0] + with_comparator[0]) / 2, until)
     return Evidence(treatment, held_out, treated, benefit, interaction, p_value, result.cohort.spec, horizon)
 
 

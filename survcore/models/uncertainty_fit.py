@@ -143,4 +143,4 @@ class _Cause:
         count = min(len(times) // _FEWEST_POOLED_EVENTS, _MOST_POOLS)
         pools = [pool.mean(axis=0) for pool in (np.array_split(means, count) if count else [features])]
         later_events = np.searchsorted(-times, -(self.edges[:-1] + self.edges[1:]) / 2).clip(max=len(times) - 1)
-        return np.take(pools, later_events * count // len(times), axis=0).astype(np.float32)
+        return np.asarray(np.take(pools, later_events * count // len(times), axis=0), dtype=np.float32)
