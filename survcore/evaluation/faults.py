@@ -75,14 +75,18 @@ def _matters(group: SubgroupRisk) -> bool:
 
 def changing_effect(review: Review) -> str:
     """A sentence on the predictors that break the model's assumption of proportional hazards; "" if none does."""
-    if not (review.constant_effects and (tests := changing_predictors(review))):
+    if not (review.constant_effects and (named := changing_in_words(review))):
         return ""
-    in_words = partial(review.cohort.spec.column_in_words, with_unit=False)
-    named = listing((f"{quoted(in_words(test.predictor))} ({p_in_words(test.p_value)})" for test in tests), 3)
     return (
         f"The model assumes that effects stay the same over time (proportional hazards), but that fails for {named}. "
         "One whose effects change with time may do better."
     )
+
+
+def changing_in_words(review: Review) -> str:
+    """The first few `changing_predictors` with their p-values; "" if there are none."""
+    in_words, tests = partial(review.cohort.spec.column_in_words, with_unit=False), changing_predictors(review)
+    return listing((f"{quoted(in_words(test.predictor))} ({p_in_words(test.p_value)})" for test in tests), 3)
 
 
 def changing_predictors(review: Review) -> list[EffectTest]:

@@ -11,9 +11,12 @@ from survcore.arrays import Bools, Floats, Ints, row_slices
 from survcore.evaluation.follow_up_groups import FollowUpGroups
 from survcore.stats.outcome import CENSORED, Outcome
 from survcore.stats.prediction import Prediction
+from survcore.stats.reverse_kaplan_meier import ReverseKaplanMeier
 
 # Risks are asked for at as many times in one call as this allows.
 _MOST_RISKS = 2**23
+# The last events of a group may decide the fate of this share of it, who were censored earlier.
+_MOST_STOOD_IN_FOR = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,13 +144,13 @@ class HeldOut:
         return [np.flatnonzero(member == number) for number in np.unique(member)]
 
     def unfollowed(self, time: float) -> list[int]:
-        """The follow-up groups whose last patient was censored before `time`, so that no one stands in for them."""
+        """The follow-up groups that ended before `time`, with no one left to stand in for those who were censored."""
         if self.follow_up is None or time > self.observed.time.max(initial=0):
             return []
         member, found = self.follow_up.member[self.rows], []
         for number in np.unique(member):
             own = self.observed[member == number]
-            if (last := own.time.max()) < time and (own.status[own.time == last] == CENSORED).any():
+            if own.time.max() < time and _ends_unresolved(own):
                 found.append(int(number))
         return found
 
@@ -190,3 +193,10 @@ class Optimism:
     def corrected(self) -> float:
         """The apparent C less the optimism (Harrell, Lee and Mark 1996)."""
         return self.apparent - self.optimism
+
+
+def _ends_unresolved(outcome: Outcome) -> bool:
+    """Kaplan-Meier falls to zero if the last patient has the event, however many were censored while still well."""
+    last = outcome.time == outcome.time.max()
+    weights = ReverseKaplanMeier(outcome).weights(np.inf)[last]
+    return bool((outcome.status[last] == CENSORED).any() or (weights - 1).sum() > _MOST_STOOD_IN_FOR * len(outcome))

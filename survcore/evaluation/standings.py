@@ -7,7 +7,7 @@ interval of the paired difference, and a model that predicts something in the fi
 from typing import Literal
 
 from survcore.evaluation.comparison import Pairing, standing
-from survcore.evaluation.faults import changing_predictors
+from survcore.evaluation.faults import changing_in_words
 from survcore.evaluation.review import Review
 from survcore.messages import counted, listing
 from survcore.models.registry import YARDSTICK
@@ -35,13 +35,12 @@ def against_cox(review: Review, beats_chance: bool) -> tuple[Comparison, str]:
         alone = "This is the Cox model itself, so there is no comparison with one."
         return "none", alone if review.name == YARDSTICK else ""
     comparison, sentence = _against(review, YARDSTICK, "the Cox model", "Cox")
-    if (
-        comparison == "no better"
-        and beats_chance
-        and review.pairings[YARDSTICK].ranking.numbers()[2] < _NEGLIGIBLE_GAIN
-        and not changing_predictors(review)
-    ):
-        sentence = f"{sentence.removesuffix('.')}, so the simpler Cox model will do."
+    if comparison == "no better" and beats_chance:
+        changing = changing_in_words(review)
+        if changing and not review.constant_effects:
+            sentence += f" But unlike Cox it lets effects change with time, as they do for {changing}."
+        elif not changing and review.pairings[YARDSTICK].ranking.numbers()[2] < _NEGLIGIBLE_GAIN:
+            sentence = f"{sentence.removesuffix('.')}, so the simpler Cox model will do."
     if comparison == "better curves" and not review.constant_effects:
         sentence += " It lets effects change with time, which the Cox model does not."
     return comparison, sentence

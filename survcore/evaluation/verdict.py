@@ -97,7 +97,7 @@ def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
     faults = [*overall_faults(found), *filter(None, [subgroup_fault(review)])]
     if faults or assumption:
         how = f": they are {' and '.join(faults)}" if faults else ""
-        return "off", f"{subject} can’t be taken at face value{how}.{assumption and ' '}{assumption}{unchecked}"
+        return "off", f"{subject} can’t be taken at face value{how}.{unchecked} {assumption}".strip()
     if _confirmed(found) and not unfollowed:
         return "reliable", (
             f"{subject} can be taken at face value for groups of patients like these: on average they were "

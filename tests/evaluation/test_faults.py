@@ -154,6 +154,22 @@ def test_a_group_that_no_one_represents_at_the_horizon_is_named_and_left_out(une
         assess(cohort.outcome.time, cohort.outcome.event, np.where(cohort.predictors.arm == "B", 0.9, 0.4), 1.5)
 
 
+@pytest.mark.parametrize("last_dies", [False, True])
+def test_one_last_death_does_not_decide_the_fate_of_a_group_that_was_followed_briefly(uneven, last_dies):
+    cohort, log_risk = uneven
+    status = cohort.outcome.status.copy()
+    status[np.argmax(cohort.outcome.time * (cohort.predictors.arm == "B"))] = last_dies
+    review = review_of(replace(cohort, outcome=replace(cohort.outcome, status=status)), log_risk, 1.5)
+    assert review.measures["net"]["observed_expected"].estimate == pytest.approx(1, abs=0.06)
+    assert "with “Treatment” = B, none of whom" in str(verdict(review))
+
+
+def test_a_group_whose_members_all_died_before_the_horizon_still_counts():
+    time, second = np.arange(1.0, 41), np.arange(40) < 10
+    each = held_out(Outcome(time, second.astype(int)), np.zeros(40), 1, BASELINE)
+    assert replace(each, follow_up=FollowUpGroups(second * 1, (("A",), ("B",)))).unfollowed(30) == []
+
+
 def test_censoring_that_has_nothing_to_do_with_the_outcome_keeps_one_curve():
     rng, x, second = patients(5, 3000)
     censoring = np.where(second, rng.uniform(0, 0.6, 3000), rng.uniform(0.6, 2.4, 3000))
@@ -176,3 +192,4 @@ def test_a_cox_model_whose_assumption_fails_is_not_recommended(crossing):
     said = str(verdict(Review(cohort, {"net": "Net", "cox": "Cox"}, level, 1.0, constant_effects=False)))
     assert "no better than Cox" in said
     assert "will do" not in said
+    assert "unlike Cox it lets effects change with time, as they do for “Treatment”" in said
