@@ -30,12 +30,13 @@ def test_results_show_the_numbers_of_python_at_any_horizon_and_export_them(page)
         "Over time": 3,
         "Subgroups": 1,
         "Calibration": 2,
+        "Other models": 1,
         "Hazard ratios": 1,
     }.items():
         open_tab(page, tab)
         expect(page.locator(".js-plotly-plot:visible")).to_have_count(charts)
 
-    for typed, shown in {"9999": "where follow-up ends", "500": "Its risks at 500 days"}.items():
+    for typed, shown in {"9999": "where follow-up ends", "500": "Its risks of recurrence or death at 500 days"}.items():
         page.get_by_role("combobox", name="Risk by").fill(typed)
         page.keyboard.press("Enter")
         expect(page.get_by_test_id("stMain")).to_contain_text(shown)
@@ -51,4 +52,4 @@ def test_results_show_the_numbers_of_python_at_any_horizon_and_export_them(page)
         assert Plan.from_json(files.read("plan.json")).horizon == 730
     page.set_content(download(page, button(page, "Report")).read_text(encoding="utf-8"))
     expect(page.get_by_role("heading", name="Measures at 730 days")).to_be_visible()
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 8
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 10
