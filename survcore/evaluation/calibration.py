@@ -98,6 +98,8 @@ def predicting(held_out: HeldOut, horizon: float) -> HeldOut:
     if not reaching.folds:
         longest = max(fold.prediction.last_time for fold in held_out.folds)
         raise NotEstimable(f"the model's training patients were not followed that long (the longest: {longest:,g})")
+    if reaching.observed.time.max() < horizon <= held_out.observed.time.max():
+        raise NotEstimable("in no split were both the training and the held-out patients followed that long")
     return reaching.followed_to(horizon)
 
 

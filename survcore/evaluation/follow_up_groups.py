@@ -84,6 +84,8 @@ class Trait:
             own = values[np.isin(codes, kept)]
             if np.isnan(own).all():
                 return f"{name} missing"
+            if not np.isnan(own).any() and len(own) == (~np.isnan(values)).sum():
+                return f"{name} recorded"
             low, high = np.nanmin(own), np.nanmax(own)
             span = f"= {low:.4g}" if low == high else f"from {low:.4g} to {high:.4g}"
             return f"{name} {span}{' or missing' if np.isnan(own).any() else ''}"

@@ -170,3 +170,13 @@ def test_any_cohort_gives_finite_numbers_or_a_reason(cohort, horizon, some_compe
 def test_bad_input_is_named(risk, horizon, message):
     with pytest.raises(InputError, match=message):
         assess([1, 2], [1, 0], risk, horizon)
+
+
+def test_a_horizon_that_no_split_reaches_on_both_sides_says_so():
+    outcome, truth = true_predictions()
+    short, long = np.flatnonzero(outcome.time < 1), np.flatnonzero(outcome.time >= 1)
+    folds = [
+        Fold(short, proportional(truth[short]), "new"),
+        Fold(long, proportional(truth[long], exponential(last_time=1)), "old"),
+    ]
+    assert "in no split" in measure(HeldOut(outcome, folds, np.arange(400)), 1.5)["brier"].reason
