@@ -197,7 +197,12 @@ def slider(page, name):
 def test_a_sweep_fills_in_live_and_a_cell_sets_the_sliders(page, open_run):
     open_run("coder", "research")
     # So large that it is still running when it is cancelled.
-    for label, place, value in [("From", 0, 0.45), ("From", 1, 0.001), ("Steps", 0, 12), ("Steps", 1, 12)]:
+    for label, place, value in [
+        ("From", 0, "0,95"),
+        ("To", 0, 0.99),
+        ("From", 1, 0.001),
+        *(("Steps", n, 12) for n in (0, 1)),
+    ]:
         box = page.get_by_label(label, exact=True).nth(place)
         box.fill(str(value))
         box.press("Enter")
@@ -208,6 +213,6 @@ def test_a_sweep_fills_in_live_and_a_cell_sets_the_sliders(page, open_run):
     expect(page.get_by_text("is not a held-out result")).to_be_visible()
     idle(page)
     page.locator('[class*="st-key-sweep-"] .textpoint').first.click(force=True)
-    expect(page.get_by_text("now has dropout 0.45 and learning rate 0.001.")).to_be_visible()
+    expect(page.get_by_text("now has dropout 0.95 and learning rate 0.001.")).to_be_visible()
     go_to(page, "Train")
-    assert slider(page, "Dropout") == 0.45
+    assert slider(page, "Dropout") == 0.95

@@ -13,7 +13,7 @@ from survcore.explain.patient import outlook, typical_patient
 from survcore.figure import MAX_SCATTER_POINTS
 from survcore.parallel import using
 from survcore.service.store import Store
-from tests.browser.driver import button, choose, click, go_to, idle, pick, show_run, visit
+from tests.browser.driver import button, choose, click, go_to, idle, pick, show_run, take_example, visit
 from tests.pages.dashboard import keep_result
 from tests.runs.cohorts import small_table
 from tests.waiting import wait_until
@@ -92,6 +92,25 @@ def test_a_typed_patient_outlives_every_switch_and_is_read_as_people_write(page,
     expect(page.get_by_text("Nothing was saved")).to_be_visible()
     page.reload()
     shows(result.models["cox"])
+
+
+def test_the_treatment_form_outlives_a_switch_and_no_table_has_an_export_of_its_own(page, server, run):
+    show_run(page, server, run, "explore")
+    page.get_by_role("tab", name="Treatment").click()
+    column = run.plan().cohort.column_in_words("tgrade")
+    choose(page, "Treatment column", column)
+    choose(page, "Option", "III")
+    pick(page, "Model", "A model file")
+    pick(page, "Model", "The model just trained")
+    page.get_by_role("tab", name="Treatment").click()
+    expect(page.get_by_role("combobox", name="Treatment column")).to_have_value(column)
+    expect(page.get_by_role("combobox", name="Option")).to_have_value("III")
+
+    take_example(page)
+    page.get_by_role("tab", name="Baseline table").click()
+    page.get_by_test_id("stDataFrame").hover()
+    expect(page.get_by_role("button", name="Search").first).to_be_attached()
+    expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
 
 
 def test_inputs_whose_code_arrives_after_a_second_redraw_still_show_their_values(page, server, run):

@@ -38,6 +38,7 @@ CONTROLS = {
     "tick": '[data-testid="stCheckbox"] label:has(input), [role="radiogroup"] label',
     "pick": '[data-testid="stButtonGroup"] button',
     "open": '[role="tab"][aria-selected="false"], details:not([open]) > summary',
+    "pop up": '[data-testid="stPopoverButton"]',
     "press": '[data-testid="stButton"] button:not([class*="st-key-download-"] *)',
 }
 SHOWN = """main => {
@@ -88,16 +89,16 @@ class Walk:
             go_to(self.page, title)
             for _ in range(actions):
                 self.settle()
-                self.act()
+                self.act(self.main)
             self.check()
 
     def note(self, step):
         self.trail.append(step)
         print(step, flush=True)
 
-    def act(self):
+    def act(self, area):
         """Typed text is left without Enter, so that the next step commits it."""
-        found = {kind: self.usable(selector) for kind, selector in CONTROLS.items()}
+        found = {kind: self.usable(area.locator(selector)) for kind, selector in CONTROLS.items()}
         if not (kinds := [kind for kind, controls in found.items() if controls]):
             return
         kind = self.random.choice(kinds)
@@ -113,11 +114,14 @@ class Walk:
             done = ""
             control.click()
         self.note(f"  {kind} {label!r} {done!r}")
+        if kind == "pop up":
+            idle(self.page)
+            self.act(self.page.get_by_test_id("stPopoverBody"))
+            self.main.locator("h1").click()
         if kind != "type":
             self.settle()
 
-    def usable(self, selector):
-        controls = self.main.locator(selector)
+    def usable(self, controls):
         about = "all => all.map(each => [each.checkVisibility() && !each.disabled, each.ariaLabel ?? each.textContent])"
         return [
             (controls.nth(place), label)
@@ -141,7 +145,7 @@ class Walk:
         """Leave the box, answer a dialog, and end any run, so that the page stands still."""
         self.page.evaluate("document.activeElement.blur()")
         idle(self.page)
-        if (dialog := self.page.get_by_role("dialog")).count():
+        if (dialog := self.page.get_by_test_id("stDialog")).count():
             dialog.get_by_role("button", name=re.compile("Save|Delete for good")).click()
             expect(dialog).to_have_count(0)
         for run in self.store.runs():

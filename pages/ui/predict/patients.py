@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.ui.choices import Choice
 from pages.ui.data.upload import table_input
-from pages.ui.inputs import ask
+from pages.ui.inputs import ask, ask_converted
 from pages.ui.predict.matching import matched
 from pages.ui.workspace import Workspace
 from survcore.data import new_patients as data
@@ -85,5 +85,13 @@ def new_patients(ws: Workspace, model: FittedModel) -> PatientList | None:
 def pick_patient(patients: PatientList) -> tuple[pd.DataFrame, str]:
     """One row, and its label."""
     first, help = patients.labels[0], "Pick from the list, or type an ID."
-    label = ask(st.selectbox, "Patient", patients.picked, first, help=help, width=280, **patients.menu()) or first
+    if patients.picked.get(first) not in patients.labels:
+        patients.picked.clear()
+
+    def known(label: str | None) -> str:
+        patients.rows([label or first])
+        return label or first
+
+    looks = {"help": help, "width": 280, **patients.menu()}
+    label = ask_converted(st.selectbox, "Patient", patients.picked, first, str, known, **looks)
     return patients.rows([label]), label
