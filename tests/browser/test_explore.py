@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 import survcore
 from survcore.data.examples import EXAMPLES
 from survcore.explain.patient import outlook, typical_patient
-from survcore.explain.predictions import prediction_table
 from survcore.explain.wording import percent
 from survcore.parallel import using
 from survcore.service.store import Ending, Store
@@ -111,7 +110,7 @@ def test_a_model_file_alone_predicts_and_explains(page, results, tmp_path):
     expect(page.get_by_text("Upload the new patients")).to_be_visible()
     upload(page, tmp_path / "new.csv")
     expect(page.get_by_text("2 rows flagged")).to_be_visible()
-    expected = prediction_table(model, new, {f"{model.horizon:g}": model.horizon})
+    expected = survcore.predict(model, tmp_path / "new.csv")
     pd.testing.assert_frame_equal(table(page, "Download predictions").fillna(""), expected)
     assert table(page, "CSV", "new-0")["series"].nunique() == 4
 
