@@ -21,6 +21,8 @@ from survcore.explain.patient_curves import outlook_figures, what_if_figure
 from survcore.explain.values import another_value, asked_columns, column_of, is_wide
 from survcore.explain.wording import NOT_A_DEVICE
 from survcore.models.fitted import FittedModel
+from survcore.report.findings import findings_of
+from survcore.report.handover import with_verdict
 from survcore.report.patient_summary import patient_summary
 
 FORM, COHORT, TABLE = "Type the values", "Pick from the cohort", "Pick from another table"
@@ -37,6 +39,11 @@ def choose_patient(ws: Workspace, chosen: ChosenModel, form: FormState) -> tuple
         st.caption("The model was trained on these patients, so it may fit them better than it would someone new.")
         return pick_patient(training_patients(ws, result, chosen.source))
     return pick_patient(new_patients(ws, model) or stop())
+
+
+def judged(chosen: ChosenModel, horizon: float) -> FittedModel:
+    """The model with its verdict, which a file holds already."""
+    return with_verdict(findings_of(chosen.result, horizon), chosen.model) if chosen.result else chosen.model
 
 
 def show_outlook(model: FittedModel, patient: pd.DataFrame, found: Outlook) -> None:
@@ -83,7 +90,12 @@ with page("Patient", NOT_A_DEVICE) as ws:
     with top.controls:
         horizon = time_input(ws, model, chosen.source)
         help = "One page that opens in any browser, ready to print."
-        download("Summary to print", lambda: patient_summary(model, patient, label, horizon), "patient.html", help)
+        download(
+            "Summary to print",
+            lambda: patient_summary(judged(chosen, horizon), patient, label, horizon),
+            "patient.html",
+            help,
+        )
     found = outlook(model, patient, horizon)
     show_risk(top, model, found, cautions(model, patient, horizon))
     with right:

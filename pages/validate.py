@@ -8,7 +8,7 @@ from pages.ui.downloads import download, name_downloads_after
 from pages.ui.frame import page
 from pages.ui.inputs import ask
 from pages.ui.model.source import model_input, needed, with_time_unit
-from pages.ui.predict.matching import matched
+from pages.ui.predict.matching import matched, second_table_input
 from pages.ui.results.findings import FindingsView, show_report_downloads
 from pages.ui.text import literal, short_digest
 from pages.ui.times import horizon_input
@@ -37,11 +37,13 @@ def confirmed_cohort(ws: Workspace, state: JudgingState, model: FittedModel) -> 
         st.caption(literal(f"{needs}: {needed(model)}."))
         return None
     base = model.spec.for_another_table().but(reading=table.options)
+    if second := second_table_input(ws, ws.state.validate, table, model):
+        base = base.but(join_reading=second.options)
     if not (spec := outcome_input(ws, state.outcome, table, base)):
         return None
 
     def build(spec: CohortSpec, matching: Matching) -> Cohort:
-        return ws.computed(external_cohort, table, spec, model.encoder, None, matching)
+        return ws.computed(external_cohort, table, spec, model.encoder, second, matching)
 
     as_read = matched(ws.state.validate, spec, build)
     if as_read is None:

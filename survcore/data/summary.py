@@ -82,7 +82,9 @@ def _share(flags: Bools, fewest: int) -> str:
 
 
 def short_number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
+    if abs(value) < 99.95:
+        return f"{value:.3g}"
+    return f"{value:.0f}" if abs(value) < 10_000 else f"{value:,.0f}"  # a year takes no comma
 
 
 def missingness(cohort: Cohort) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.transforms import blended_transform_factory
 
 from survcore.export.fonts import fonts_for
 from survcore.export.tables import csv_bytes
@@ -91,7 +92,9 @@ def _draw(figure: Figure) -> Canvas:
         axes = canvas.subplots()
     canvas.suptitle(_text(figure.title, 66), x=0.01, ha="left", fontsize=11, fontweight="bold")
     if figure.note:
-        axes.set_title(_text(figure.note, 60 if figure.horizontal else 84), loc="left", fontsize=8.5, color=_INK)
+        note = axes.set_title(_text(figure.note, 84), loc="left", fontsize=8.5, color=_INK)
+        # From the canvas's edge, as long labels can leave the axes narrower than the note.
+        note.set(x=0.01, transform=blended_transform_factory(canvas.transFigure, note.get_transform()))
 
     if figure.heat_map:
         _heat_map(axes, figure.heat_map)

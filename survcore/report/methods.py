@@ -48,7 +48,9 @@ def _data(findings: Findings) -> str:
         if follow_up is not None
         else "",
         f"A competing event was censored, so risks are those that would apply {caveat}." if caveat else "",
-        f"Risks are cumulative incidences of {event}, which allow for the competing event." if competing else "",
+        f"Each cause had a hazard of its own, and risks are the cumulative incidences of {event} that both give."
+        if competing
+        else "",
         f"The model uses {counted(cohort.predictors.shape[1], 'predictor')}: "
         f"{listing(map(spec.column_in_words, cohort.predictors), 40)}.",
         "Missing predictor values were replaced by the training patients’ median or commonest category, with an "

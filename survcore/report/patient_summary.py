@@ -13,7 +13,7 @@ from survcore.explain.values import described_values, entry_column
 from survcore.explain.wording import NOT_A_DEVICE, source_words
 from survcore.models.fitted import FittedModel
 
-_MOST_VALUES = 14
+_MOST_VALUES = 12
 _PAGE = Template(
     """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>Patient summary</title>
@@ -24,6 +24,7 @@ body { font: 10pt/1.35 system-ui, sans-serif; color: #1c2128; background: white;
 h1 { font-size: 16pt; margin: 3mm 0 1mm } p { margin: 2mm 0; overflow-wrap: anywhere } small { color: #4a505a }
 .row { display: flex; gap: 5mm; margin: 4mm 0; align-items: start } .row > * { flex: 1; min-width: 0 }
 .number { display: block; font-size: 15pt; font-weight: 600 }
+footer { font-size: 8pt; color: #4a505a; overflow-wrap: anywhere }
 img { max-height: 75mm; object-fit: contain }
 table { border-collapse: collapse; table-layout: fixed; width: 100%; font-size: 8.5pt }
 th, td { text-align: left; padding: 0.4mm 1mm; border-bottom: 1px solid #e6e8eb }
@@ -45,7 +46,8 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 <tr><td>{{ row.label }}<td>{{ row.value }}<td>{{ row.typical }}<td>{{ row.note }}</tr>{% endfor %}
 </table>
 {% if others %}<small>And {{ "{:,}".format(others) }} columns that contribute less.</small>{% endif %}</div></div>
-<p><small>{{ source }} {{ notice }}</small></p>
+<footer>{% if verdict %}<b>How good is this model?</b> {{ verdict | truncate(700) }} {% endif %}
+{{ source }} {{ notice }}</footer>
 </body></html>""",
     autoescape=True,
 )
@@ -58,7 +60,7 @@ def patient_summary(
 
     Parameters
     ----------
-    model : from `run` or `load_model`
+    model : from `run` or `load_model`. Its verdict is printed too, if it has one; see `with_verdict`.
     patient : a frame of one row
     label : the page's heading
     horizon : the time after entry by which risks are given; the model's own by default
@@ -85,6 +87,7 @@ def patient_summary(
         others=len(shares) - len(listed),
         flags=" ".join(cautions(model, patient, found.horizon)),
         source=f"{source_words(model)} Made with survcore {__version__}.",
+        verdict=model.verdict,
         notice=NOT_A_DEVICE,
     )
     return page.encode()

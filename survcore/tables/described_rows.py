@@ -1,4 +1,4 @@
-"""Telling a row of units or labels, below the column names, from a first patient with words for values."""
+"""Telling a row of units or labels, beside the column names, from a first patient with words for values."""
 
 import re
 from typing import Literal
@@ -71,3 +71,8 @@ def _belongs(cell: str, below: list[str]) -> bool:
 
 def _shares_a_word(cell: str, name: str) -> bool:
     return not set(words(cell).split()).isdisjoint(words(name).split())
+
+
+def are_labels(row: list[str], names: list[str]) -> bool:
+    """Whether a row above the column names says them again in words, one for one."""
+    return len(row) == len(names) > 1 and sum(map(_shares_a_word, row, names)) > len(names) / 2

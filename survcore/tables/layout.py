@@ -13,7 +13,7 @@ from survcore.errors import InputError
 from survcore.messages import counted, listing, quoted, quoted_list
 from survcore.questions import OpenQuestions, Question, one_of
 from survcore.tables.cells import MISSING, NUMBER_OR_DATE
-from survcore.tables.described_rows import row_role
+from survcore.tables.described_rows import are_labels, row_role
 from survcore.tables.names import tidy_name
 from survcore.tables.options import ReadOptions
 from survcore.tables.values import number_columns
@@ -79,6 +79,9 @@ def find_header(head: list[list[str]], options: ReadOptions, detected: Detected)
     names, body = list(head[at]), at + 1
     if is_comment(names):
         names[0] = names[0].lstrip("# ")
+    if labels := next((row for row in head[:at] if is_comment(row) and are_labels(row, names)), None):
+        pairs = zip(map(tidy_name, names), map(tidy_name, [labels[0].lstrip("# "), *labels[1:]]), strict=True)
+        detected.labels |= {name: label for name, label in pairs if label and label != name}
     below = [row for row in head[body:] if any(row) and not is_comment(row)]
     if below and all(len(row) == len(names) + 1 and row[0] for row in below) and any(row[-1] for row in below):
         names.insert(0, "")  # R's write.table gives row names no heading

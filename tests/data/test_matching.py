@@ -204,3 +204,10 @@ def test_a_column_that_the_user_vouches_for_is_named_for_the_report():
     matching = Matching(as_it_is=["age"])
     cohort = external_cohort(OURS.assign(age=OURS["age"] + 60), SPEC.for_another_table(), ENCODER, matching=matching)
     assert "“age” was taken as it is" in cohort.notes[-1]
+
+
+def test_a_table_without_its_genes_gets_one_message_that_names_the_join():
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(len(GBSG2), 20))).add_prefix("gene")
+    with pytest.raises(InputError, match=r"and 15 more, of the model’s 21.*second table") as raised:
+        new_patients(GBSG2[["age", "tsize"]], SPEC, Encoder.fit(genes.assign(age=GBSG2["age"] * 1.0)))
+    assert raised.value.fields == ("join",)

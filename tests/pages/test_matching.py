@@ -79,3 +79,18 @@ def test_both_pages_take_a_model_with_a_competing_event_and_late_entry(tab):
     tab.go("validate").set("Which column is “entered”?", "since").set("The time unit and the event are right", True)
     assert f"in {(theirs['status'] == 2).sum()} patients" in tab.text
     assert "3. How it did" in tab.text
+
+
+def test_a_model_trained_on_two_tables_is_given_two_on_both_pages(tab):
+    ids = pd.DataFrame({"patient": [f"P{number}" for number in range(len(OURS))]})
+    first, second = ids.join(OURS[["age", "time", "cens"]]), ids.join(OURS[["pnodes"]])[::-1]
+    spec = survcore.CohortSpec(time="time", event="cens", event_values=[1], time_unit="days")
+    result = survcore.run(first, PLAN.but(cohort=spec), second=second)
+    tab.show(result)
+    for state in (tab.state.predict.table, tab.state.validate):
+        tab.upload(state, first[:300])
+        tab.upload(state.second, second)
+    found = pd.read_csv(io.BytesIO(tab.go("predict").download("Download predictions").contents))
+    horizon = result.model.horizon
+    np.testing.assert_allclose(found[f"risk_by_{horizon:g}"], result.model.risk(OURS[:300], [horizon])[:, 0])
+    assert "C-index" in tab.go("validate").set("The time unit and the event are right", True).text

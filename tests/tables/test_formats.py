@@ -157,3 +157,10 @@ def test_a_doubtful_first_row_is_asked_about():
     with pytest.raises(InputError, match=r"Row 2 has words.*“pending”"):
         read_table(file)
     assert [len(read_table(file, ReadOptions(first_row=each)).frame) for each in ("patient", "description")] == [4, 3]
+
+
+def test_a_comment_row_that_says_the_names_in_words_gives_the_labels():
+    body = "#NUMBER\tNUMBER\nOS_MONTHS\tAGE\n12\t60\n30\t71\n"
+    labelled = read_table(f"#Survival (months)\tAge at diagnosis\n{body}".encode())
+    assert labelled.detected.labels == {"OS_MONTHS": "Survival (months)", "AGE": "Age at diagnosis"}
+    assert read_table(f"#Exported by\tthe registry\n{body}".encode()).detected.labels == {}

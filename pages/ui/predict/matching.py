@@ -7,19 +7,34 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from pages.ui.data.questions import answer_input
+from pages.ui.data.upload import table_input
+from pages.ui.frame import stop
 from pages.ui.inputs import ask, ask_number
 from pages.ui.predict.state import FreeAnswerState, MatchedTableState
 from pages.ui.text import literal, short_digest
+from pages.ui.workspace import Workspace
 from survcore.data.matching.choices import Matching
 from survcore.data.matching.mismatches import Mismatch
 from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
+from survcore.models.fitted import FittedModel
 from survcore.questions import Answer, OpenQuestions, Question
+from survcore.tables.names import find
+from survcore.tables.reading import Table
 
 Built = TypeVar("Built")
 
 _OWN_ANSWER = Answer("something else: I’ll say how it matches", {})
 _NOT_HERE, _MISSING = "I don’t have this column", "Not known"
+
+
+def second_table_input(ws: Workspace, state: MatchedTableState, table: Table, model: FittedModel) -> Table | None:
+    """Offered where the model was trained on two tables, and this one lacks some of its columns."""
+    if not model.spec.join_id or (find(table.frame.columns, model.encoder.inputs) >= 0).all():
+        return None
+    stored = model.spec.rewritten(reading=model.spec.join_reading)
+    second = table_input(ws, state.second, "The model was trained on two tables. Upload the second", stored)
+    return stop() if second is None and ws.upload(state.second) else second
 
 
 def matched(state: MatchedTableState, spec: CohortSpec, build: Callable[[CohortSpec, Matching], Built]) -> Built | None:

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.ui.choices import Choice
 from pages.ui.data.upload import table_input
 from pages.ui.inputs import ask, ask_converted
-from pages.ui.predict.matching import matched
+from pages.ui.predict.matching import matched, second_table_input
 from pages.ui.workspace import Workspace
 from survcore.data import new_patients as data
 from survcore.data.entry import patients_of, with_entry
@@ -53,12 +53,12 @@ def uploaded_patients(ws: Workspace, model: FittedModel) -> NewPatients | None:
     state = ws.state.predict.table
     if (table := table_input(ws, state, "Upload the new patients", model.spec)) is None:
         return None
-    named = state.id.get(False)
+    named, second = state.id.get(False), second_table_input(ws, state, table, model)
 
     def build(spec: CohortSpec, matching: Matching) -> NewPatients:
         if named is None or (named in table.frame and named not in matching.rename):
             matching = matching.but(id=named or "")
-        return ws.computed(data.new_patients, table, spec, model.encoder, matching, table.options)
+        return ws.computed(data.new_patients, table, spec, model.encoder, matching, table.options, second)
 
     return matched(state, model.spec.rewritten(date_order=None), build)
 

@@ -16,6 +16,7 @@ class FreeAnswerState(Section):
 class MatchedTableState(TableState):
     """A table for a finished model."""
 
+    second: TableState
     own_answers: Keyed[FreeAnswerState]  # by question
 
 

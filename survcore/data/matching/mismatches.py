@@ -15,7 +15,7 @@ from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.messages import cell_list, counted, quoted, quoted_list
 from survcore.questions import Answer, Question
-from survcore.tables.names import locate, words
+from survcore.tables.names import words
 from survcore.tables.values import (
     as_categories,
     as_numbers,
@@ -56,10 +56,13 @@ def absent_columns(
     frame: pd.DataFrame, absent: Sequence[str], spare: Sequence[str], encoder: Encoder
 ) -> list[Question]:
     """A question for each of the model's columns that `frame` lacks, offering the likeliest of its `spare` ones."""
-    if len(absent) > max(MOST_VALUES_MATCHED, (1 - _LEAST_SHARE_PRESENT) * len(encoder.inputs)):
-        locate(frame.columns, absent)
-    if len(absent) > MOST_VALUES_MATCHED:
-        evidence = f"The table has no column {quoted_list(absent)}, of the model’s {len(encoder.inputs):,}."
+    if len(absent) > min(MOST_VALUES_MATCHED, len(spare) + _MOST_ASKED_APART):
+        evidence = (
+            f"The table has no column {quoted_list(absent)}, of the model’s {len(encoder.inputs):,}. Its columns are "
+            f"{quoted_list(frame.columns, 8)}. If the rest are in a second table, join it."
+        )
+        if len(absent) > (1 - _LEAST_SHARE_PRESENT) * len(encoder.inputs):
+            raise InputError(evidence, fields=("join",))
         answers = (Answer("I don’t have these columns: impute them", {"absent": (EVERY_COLUMN,)}),)
         return [Question("absent_columns", evidence, answers, tuple(absent))]
     return [_absent_column(frame, encoder.columns[encoder.inputs.get_loc(name)], spare) for name in absent]
@@ -257,7 +260,7 @@ def _codes(column: Column) -> list[str]:
 def _in_training(column: Column) -> str:
     if column.kind == "category":
         return quoted_list(column.levels, 8)
-    return f"numbers from {column.low:,g} to {column.high:,g}"
+    return f"numbers from {column.low:g} to {column.high:g}"
 
 
 def _as_it_is(column: Column, label: str) -> Answer:

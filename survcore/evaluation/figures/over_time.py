@@ -62,6 +62,8 @@ def proportionality_note(review: Review) -> str:
         "Grambsch-Therneau tests, from a Cox model with a linear term for each number. A small p-value means that the "
         "effect changes over time; among many predictors, one in twenty is below 0.05 by chance."
     )
+    if cohort.predictors[list(found.tests)].isna().any(axis=None):
+        note += " Gaps were given the median or the commonest level, where R’s cox.zph would drop those patients."
     if len(found.tests) < cohort.predictors.shape[1]:
         note += f" Only {len(found.tests):,} of the {cohort.predictors.shape[1]:,} predictors could be tested."
     return note + (f" A random {MOST_PATIENTS:,} patients were used." if found.patients < len(cohort) else "")
