@@ -26,9 +26,8 @@ STOPWATCH = """(control, conditions) => new Promise((resolve, reject) => {
     const $ = selector => document.querySelector(selector), text = () => $('[data-testid=stMain]').textContent;
     const settled = () => !$('[data-stale=true]') && $('.stApp').dataset.testScriptState === 'notRunning';
     const checks = conditions.map(condition => eval(`() => ${condition}`)), seconds = [], start = performance.now();
-    const answered = () => replies > 0;
-    let replies = 0;
-    new MutationObserver(() => replies++).observe($('.stApp'), {attributeFilter: ['data-test-script-state']});
+    // A tab's panel is empty until the server has drawn it.
+    const answered = () => document.getElementById(control.getAttribute('aria-controls'))?.textContent;
     const look = () => {
         while (checks.length && checks[0]()) seconds.push(checks.shift() && (performance.now() - start) / 1000);
         checks.length ? requestAnimationFrame(look) : resolve(seconds);
