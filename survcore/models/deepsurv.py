@@ -98,7 +98,7 @@ class DeepSurv(NetworkEstimator):
     calibrate : bool
         Rescale log-risks by their slope on the inner folds, and take the baseline hazard from there too.
     compress : bool
-        With more columns than patients, train on an exact rotation into fewer columns.
+        With more columns than patients, train on a rotation into fewer columns.
     time_varying : bool or "auto"
         Let log-risks change over follow-up; with "auto", as far as the inner folds support that.
     skew, sparse : bool

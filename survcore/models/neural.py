@@ -18,7 +18,7 @@ from survcore.models.formula import Chain, Scale, follow_in_blocks
 from survcore.models.formula_module import FormulaModule
 from survcore.models.predictor import CauseModel, HazardPredictor
 from survcore.models.regression.ridge import fit_ridge
-from survcore.models.scaling import bends, compress, rotation_pays
+from survcore.models.scaling import bends, compress
 from survcore.models.training.devices import chosen_device
 from survcore.models.training.ensembles import inner_folds, member_scores, out_of_fold_scores, train_afresh
 from survcore.models.training.loop import TrainingData
@@ -103,7 +103,7 @@ class NetworkEstimator(HazardEstimator):
 
     def _fit(self, training: TrainingSet, rng: np.random.Generator, progress: Progress | None) -> HazardPredictor:
         x, settings = training.x, self.fixed | self.settings_
-        compressing = settings["compress"] and rotation_pays(*x.shape)
+        compressing = settings["compress"] and len(x) < x.shape[1]
         with nullcontext() if x.shape[1] > _THREADED_COLUMNS and not compressing else single_threaded():
             causes = training.by_cause()
             coxes = [fit_ridge(each, settings | _COX_PART, rng) for each in causes] if settings["blend"] else []

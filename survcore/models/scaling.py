@@ -1,6 +1,7 @@
 """A network's inputs: columns on one scale, their bends, and wide data rotated into few columns."""
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from survcore.arrays import Floats, row_slices
 from survcore.models.formula import Bends, Scale, follow_in_blocks
@@ -16,6 +17,7 @@ _MOST_BENT_COLUMNS = 50
 _CHEAP_ROTATION_ROWS, _COLUMNS_PER_ROW, _MOST_ROTATED_ROWS = 2000, 3, 5000
 # Of the largest; a component with less variance is rounding error.
 _LEAST_VARIANCE = 1e-6
+_LEADING_COMPONENTS = 384
 
 
 def quantile_rows(x: Floats) -> Floats:
@@ -79,9 +81,15 @@ def compress(x: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """The rows in as many columns as they span, with the same mean square; and the basis that takes them there.
 
     A random rotation spreads the variance evenly. Without it Adam, which steps every weight equally far, would learn
-    from the faintest component as fast as from the strongest.
+    from the faintest component as fast as from the strongest. Where finding every component would take too long, only
+    the leading ones are kept.
     """
-    scores, to_components = row_space(x)
+    if rotation_pays(*x.shape):
+        scores, mix = row_space(x)
+        source = x
+    else:
+        source = randomized_svd(x, _LEADING_COMPONENTS, n_iter=1, random_state=int(rng.integers(2**31)))[2]
+        scores, mix = x @ source.T, np.eye(len(source))
     rank = scores.shape[1]
     rotation = np.linalg.qr(rng.standard_normal((rank, rank)))[0] * np.sqrt(rank / x.shape[1])
-    return (scores @ rotation).astype(np.float32), (rotation.T @ to_components).astype(np.float32) @ x
+    return (scores @ rotation).astype(np.float32), (rotation.T @ mix).astype(np.float32) @ source

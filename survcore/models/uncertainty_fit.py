@@ -34,6 +34,8 @@ _FEW_COLUMNS, _UNSEEN_GROWTH = 10, 0.2
 # The part of a log-risk that no term stands for, such as an interaction, may be wrong by a factor of this variance.
 # It falls as that part is better known, for which it is taken to need this many parameters for each column.
 _HIDDEN_VARIANCE, _HIDDEN_PER_COLUMN = 1.7, 20
+# Of the variance that a wide model's prior leaves, the share that refits show: much of it is a bias that they all have.
+_WIDE_SHARE = 0.65
 _PROJECTION_PENALTY = 0.01
 # No patient counts for more than exp of this in a risk set, however a network has spread its own training patients.
 _WIDEST_LOG_RISK = 3.0
@@ -108,7 +110,7 @@ class _Cause:
         values = np.linalg.eigvalsh(scaled @ scaled.T if len(x) < len(spread) else scaled.T @ scaled).clip(min=0)
         shares = np.append(1.0, sizes[1:] / max(sizes[0], sizes[1:].sum(), _LEAST_SPREAD**2))
         expected = np.outer(shares, values)
-        rest = (expected / (1 + expected * self._mean_squares[:, None] * self.whole.events)).sum(axis=1)
+        rest = _WIDE_SHARE * (expected / (1 + expected * self._mean_squares[:, None] * self.whole.events)).sum(axis=1)
         return self._with_features(x[:, :0], np.empty(0), shares, rest)
 
     @property

@@ -203,3 +203,15 @@ def test_compression_loses_nothing_and_folds_back_into_the_weights():
     before = risks_and_error(small)
     network.expand(torch.from_numpy(basis))
     torch.testing.assert_close(risks_and_error(x), before, atol=1e-4, rtol=1e-4)
+
+
+def test_rows_too_many_to_rotate_exactly_keep_their_leading_components(monkeypatch):
+    monkeypatch.setattr("survcore.models.scaling._CHEAP_ROTATION_ROWS", 10)
+    monkeypatch.setattr("survcore.models.scaling._LEADING_COMPONENTS", 5)
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(60, 4)) @ rng.normal(size=(4, 80))
+    x = (signal + 0.1 * rng.normal(size=signal.shape)).astype(np.float32)
+    small, basis = compress(x, rng)
+    assert small.shape == (60, 5)
+    np.testing.assert_allclose(x @ basis.T, small, atol=1e-4)
+    assert np.abs(small @ basis * (80 / 5) - signal).mean() < 0.05

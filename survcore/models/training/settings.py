@@ -112,7 +112,7 @@ TRAINING_SETTINGS = (
     Setting(
         "compress",
         "Compress wide data",
-        "With more columns than patients, train on an exact rotation into fewer columns. Much faster.",
+        "With more columns than patients, train on a rotation into fewer columns. Much faster.",
         "bool",
         tunable=False,
     ),
