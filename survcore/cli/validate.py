@@ -39,6 +39,7 @@ def execute(args: Namespace) -> None:
     from survcore.data.cohort import build_cohort
     from survcore.data.new_patients import external_cohort
     from survcore.evaluation.external import describe_outcome
+    from survcore.evaluation.faults import overall_faults
     from survcore.export.destination import VALIDATION, check_folder
     from survcore.export.model_file import load_model
     from survcore.report.external_rivals import external_rivals
@@ -59,6 +60,7 @@ def execute(args: Namespace) -> None:
     findings = external_findings(model, cohort, args.horizon, args.recalibrate, rivals)
     write_findings(findings, args.out)
     print(*describe_outcome(model, as_read), "", findings.summary(), "", sep="\n")
-    if not args.recalibrate and findings.verdict.risks == "off":
+    review = findings.review  # Recalibration mends neither a subgroup nor an effect that changes with time.
+    if not args.recalibrate and findings.verdict.risks == "off" and overall_faults(review.measures[review.name]):
         print("Add --recalibrate to save a new model whose risks suit these patients.")
     print(f"The report is {args.out / 'report.html'}")

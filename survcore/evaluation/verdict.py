@@ -93,11 +93,11 @@ def _risks(review: Review, ranking: Ranking) -> tuple[Risks, str]:
     if reason := found["observed_expected"].reason:
         return "unknown", f"{subject} can’t be checked, as {reason}. {assumption}".strip()
     unfollowed = review.main.unfollowed_patients(review.horizon)
-    unchecked = unfollowed and f" They could not be checked for {unfollowed}, none of whom was followed that long."
+    unchecked = unfollowed and f" Risks could not be checked for {unfollowed}, none of whom was followed that long."
     faults = [*overall_faults(found), *filter(None, [subgroup_fault(review)])]
     if faults or assumption:
         how = f": they are {' and '.join(faults)}" if faults else ""
-        return "off", f"{subject} can’t be taken at face value{how}.{unchecked} {assumption}".strip()
+        return "off", f"{subject} can’t be taken at face value{how}.{assumption and ' '}{assumption}{unchecked}"
     if _confirmed(found) and not unfollowed:
         return "reliable", (
             f"{subject} can be taken at face value for groups of patients like these: on average they were "

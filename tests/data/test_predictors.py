@@ -233,3 +233,17 @@ def test_a_predictor_that_alone_nearly_gives_the_outcome_is_named(genes):
     assert cohort(frame).lone_predictor == ""
     for column in (np.sqrt(TIME) + 20 * LUCK, np.where(DEAD, "yes", "no")):
         assert cohort(frame.assign(x=column), include=["x"]).lone_predictor.startswith("“x” alone nearly gives")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_counts_are_no_copy_of_the_time_when_follow_up_ends_at_five_years_for_everyone(seed):
+    rng = np.random.default_rng(seed)
+    time = rng.exponential(30, 400).round(2)
+    counts = {"nodes": rng.poisson(0.8, 400), "cigarettes": rng.choice([0, 0, 0, 10, 20, 40], 400)}
+    assert cohort(pd.DataFrame({"time": np.minimum(time, 5), "event": (time < 5) * 1, **counts})).left_out == {}
+
+
+def test_levels_whose_patients_all_reached_the_end_of_the_study_do_not_cut_the_time():
+    time = np.append([1.0, 2, 3], np.full(57, 5))
+    table = pd.DataFrame({"time": time, "event": (time < 5) * 1, "stage": np.repeat(["III", "II", "I"], 20)})
+    assert cohort(table).left_out == {}

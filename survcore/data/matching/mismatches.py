@@ -215,9 +215,9 @@ def _another_scale(numbers: Floats, column: Column, multiplied: bool) -> Questio
     if not ((outside > A_FEW and share >= limit) or (shrunk and len(numbers) >= _SHRUNK_PATIENTS)):
         return None
     evidence = (
-        f"Column {quoted(column.name)}{', once multiplied,' * multiplied} runs from {numbers.min():,g} to "
-        f"{numbers.max():,g}, with a median of {median:,g}. In training it held {_in_training(column)}, with a median "
-        f"of {typical:,g}. It may be in another unit or coding."
+        f"Column {quoted(column.name)}{', once multiplied,' * multiplied} runs from {numbers.min():g} to "
+        f"{numbers.max():g}, with a median of {median:g}. In training it held {_in_training(column)}, with a median "
+        f"of {typical:g}. It may be in another unit or coding."
     )
     theirs = tuple(f"{code:g}" for code in np.arange(numbers.min(), numbers.max() + 1)) if coded else ()
     proposals = value_matches(column, theirs, _codes(column)) if coded else [] if multiplied else factors(column, ratio)

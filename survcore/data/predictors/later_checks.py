@@ -38,6 +38,7 @@ _FEWEST = 10  # patients on each side of a pattern
 _SAME_TIME = 0.02  # the relative error between months and days, as people convert them
 _SIMILAR_SIZE = 20
 _FEWEST_BEYOND_LUCK, _SHARE_BEYOND_LUCK = 8, 0.4  # of a group of patients, whose value equals their time
+_SPREADS_OF_LUCK = 4  # Poisson standard deviations, as small counts often match by luck
 _NEARLY_ALL = 0.95
 _RANKS_AS_TIME = 0.98
 _OUTLASTS = 0.97  # the chance that a patient with a value was followed for longer than one without
@@ -111,20 +112,23 @@ class Checks:
         return max(filter(None, signs), key=lambda sign: sign.certain, default=None)
 
     def repeats_time(self, values: Floats) -> Sign | None:
-        """Whether a column, in some unit, equals a patient's follow-up time far more often than it equals another's."""
+        """Whether a column, in some unit, equals a patient's follow-up time far more often than by luck."""
         rows = ~np.isnan(values) & (self.time > 0)
         values, time, censored = values[rows], self.time[rows], ~self.ended[rows]
         if len(values) < _FEWEST or len(distinct := np.unique(values)) < _FEWEST_TIMES:
             return None
-        others, size = np.random.default_rng(0).permutation(time), np.median(values) / np.median(time)
+        # Luck is the better of another's time and another's value, as either may go with the status by itself.
+        shuffled, size = np.random.default_rng(0).permutation(len(time)), np.median(values) / np.median(time)
         rounding, grid = (0.0 if (values % 1 > 0).any() else 1.0), np.diff(distinct).min()
         for ratio in (ratio for ratio in _RATIOS if 1 / _SIMILAR_SIZE < size / ratio < _SIMILAR_SIZE):
             close = _SAME_TIME * np.abs(values) + (0.05 + rounding if ratio < 1 else 0)
             for slack, fewest in ((close, 0.0), (close + grid / 2, _NEARLY_ALL)):
-                same, by_luck = (np.abs(values - ratio * each) <= slack for each in (time, others))
+                same, other_time = (np.abs(values - ratio * each) <= slack for each in (time, time[shuffled]))
+                other_value = np.abs(values[shuffled] - ratio * time) <= slack[shuffled]
                 for among in (np.ones_like(censored), censored, ~censored):
-                    beyond_luck = same[among].sum() - by_luck[among].sum()
-                    enough = beyond_luck >= max(_FEWEST_BEYOND_LUCK, _SHARE_BEYOND_LUCK * among.sum())
+                    luck = max(other_time[among].sum(), other_value[among].sum())
+                    margin = max(_FEWEST_BEYOND_LUCK, _SHARE_BEYOND_LUCK * among.sum(), _SPREADS_OF_LUCK * luck**0.5)
+                    enough = same[among].sum() >= luck + margin
                     if enough and same[among].mean() >= fewest and (not fewest or among.sum() >= 3 * _FEWEST):
                         reason = "it repeats the follow-up time, as another endpoint's time does"
                         return Sign(reason, certain=True, kind="time", ratio=ratio)
@@ -240,6 +244,6 @@ class Checks:
 
 def _cuts(time: Floats, codes: np.ndarray) -> bool:
     """Whether each level has a span of time to itself."""
-    spans = pd.Series(time).groupby(codes).agg(["min", "max"]).sort_values(["min", "max"]).to_numpy()
+    spans = np.unique(pd.Series(time).groupby(codes).agg(["min", "max"]), axis=0)
     several_times = (spans[:, 1] > spans[:, 0]).sum() > 1 or len(spans) > 2
     return bool(np.ptp(time) and several_times and (spans[1:, 0] >= spans[:-1, 1]).all())
