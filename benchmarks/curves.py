@@ -6,6 +6,7 @@ SurvSet and hazardous packages. Each figure is a mean over five folds and the de
 
 import time
 from argparse import ArgumentParser
+from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -16,8 +17,11 @@ from sksurv.ensemble import RandomSurvivalForest
 from benchmarks.cohorts import competing_cohorts, paper_split, stratified_folds, survset_cohort
 from survcore import DeepSurv, PenalizedCox, assess
 from survcore.parallel import single_threaded
+from survcore.stats.aalen_johansen import observed_risks
 from survcore.stats.outcome import Outcome
 
+# Two folds of a cohort with more patients than this are enough.
+LARGE = 8000
 PAPER = ("METABRIC", "GBSG", "SUPPORT")
 SURVSET = ("veteran", "cancer", "colon", "pbc", "prostate", "Melanoma", "cost", "uis", "LeukSurv", "TRACE")
 
@@ -47,16 +51,21 @@ def survival_boost(x, outcome, new, times):
 
 
 def judged(learner, x, outcome):
-    """AUC, IPA, and the CPU seconds of one fit and prediction."""
+    """AUC, IPA against the training patients' average risk, and the CPU seconds of one fit and prediction."""
     found = []
-    for (train, trained), (test, tested) in stratified_folds(x, outcome, seed=1):
+    for (train, trained), (test, tested) in islice(stratified_folds(x, outcome, seed=1), 2 if len(x) > LARGE else 5):
         times = np.quantile(trained.time[trained.event], np.arange(1, 10) / 10)
         started = time.process_time()
         risks = learner(train, trained, test, times)
         seconds = time.process_time() - started
         for horizon, risk in zip(times, risks.T, strict=True):
-            measures = assess(tested.time, tested.event, risk.clip(0, 1), horizon, competing=tested.competing)
-            found.append((measures["auc"].estimate, measures["ipa"].estimate, seconds))
+            average = np.full(len(risk), observed_risks(trained).risk([horizon]).item())
+            own, null = (
+                assess(tested.time, tested.event, each.clip(0, 1), horizon, competing=tested.competing)
+                for each in (risk, average)
+            )
+            brier = np.array([own["brier"].estimate, null["brier"].estimate], dtype=float)
+            found.append((own["auc"].estimate, 1 - brier[0] / brier[1], seconds))
     return np.nanmean(np.array(found, dtype=float), axis=0)
 
 

@@ -1,11 +1,13 @@
 """The examples in the README and docs run, and their links lead somewhere."""
 
+import doctest
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import survcore
 from survcore.cli.main import main
 from survcore.data.examples import EXAMPLES
 
@@ -36,3 +38,10 @@ def test_links(name):
     prose = re.sub(r"```.*?```", "", PAGES[name].read_text(encoding="utf-8"), flags=re.S)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", survcore.__all__)
+def test_examples_in_public_docstrings(name):
+    public = getattr(survcore, name)
+    for examples in doctest.DocTestFinder(recurse=False).find(public, name):
+        assert not doctest.DocTestRunner().run(examples).failed

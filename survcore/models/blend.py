@@ -107,7 +107,9 @@ def _varying_weight(
     if settings["time_varying"] is True or periods.scores == 1:
         return 1.0
     varying = scores * (np.arange(periods.scores) > 0)
-    return shrunken_slope(varying, training.outcome, settings["ties"], periods, _VARYING_FREEDOM, constant)
+    return shrunken_slope(
+        varying, training.outcome, settings["ties"], periods, _VARYING_FREEDOM * training.copies, constant
+    )
 
 
 def _weighted(chain: Chain, centres: Floats, weights: Floats) -> Chain:

@@ -57,6 +57,12 @@ class TrainingSet:
         return Clip(low - margin * (high - low), high + margin * (high - low))
 
     @cached_property
+    def copies(self) -> float:
+        """By how much repeated rows overstate a test's χ²: their size-weighted mean number (Kish 1965)."""
+        sizes = np.bincount(self.groups)
+        return float(sizes @ sizes / len(self.groups))
+
+    @cached_property
     def _range(self) -> tuple[Floats, Floats]:
         return self.x.min(axis=0).astype(np.float64), self.x.max(axis=0).astype(np.float64)
 

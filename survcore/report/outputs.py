@@ -44,7 +44,7 @@ def write_outputs(result: Result, folder: str | Path) -> Findings:
 
     Examples
     --------
-    >>> print(write_outputs(result, "gbsg2").summary())
+    >>> print(write_outputs(result, "gbsg2").summary())  # doctest: +SKIP
     """
     findings = findings_of(result)
     write_findings(findings, folder)

@@ -18,6 +18,7 @@ from survcore.evaluation.held_out import Fold, Optimism
 from survcore.evaluation.horizon import default_horizon
 from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.schemes import Split, held_out_of, make_splits
+from survcore.models.estimator import SurvivalEstimator
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.risk_groups import RiskGroups
@@ -88,9 +89,10 @@ def run_cohort(
         raise InputError("Models are compared on held-out patients, so choose a validation.", fields=("validation",))
     rivals = rivals_of(split_plan, estimators or {})
     tasks = [_Task(number, split, rival) for rival in (None, *rivals) for number, split in enumerate(splits)]
+    job = _Job(cohort, split_plan, {name: MODELS[name] for name in names}, rivals)
     judged: dict[int, dict[str, _Judged]] = {}
     # Other cores start on the splits while this one fits the final model, whose progress is the one shown.
-    with closing(run_tasks(_judge, _Job(cohort, split_plan, names, rivals), tasks)) as finished:
+    with closing(run_tasks(_judge, job, tasks)) as finished:
         progress(Step("Training", 0, len(tasks) + 1))
         fits = fit_models(cohort, np.arange(len(cohort)), plan, names, progress)
         progress(Step("Validating", 1, len(tasks) + 1))
@@ -168,7 +170,7 @@ class _Judged:
 class _Job(NamedTuple):
     cohort: Cohort
     plan: Plan
-    names: list[str]
+    kinds: dict[str, type[SurvivalEstimator]]
     rivals: dict[str, Rival]
 
 
@@ -181,11 +183,12 @@ class _Task(NamedTuple):
 
 
 def _judge(job: _Job, task: _Task) -> dict[str, _Judged]:
-    (cohort, plan, names, rivals), (number, split, rival) = job, task
+    (cohort, plan, kinds, rivals), (number, split, rival) = job, task
+    MODELS.update(kinds)  # A model that the caller's script registered is new to any other process.
     if rival:
         found = rivals[rival].fold(cohort, split.train, cohort, split.test, split.label)
         return {rival: _Judged(found, None, None)} if found else {}
-    fits = fit_models(cohort, split.train, plan, names)
+    fits = fit_models(cohort, split.train, plan, list(kinds))
     models = {name: fit.model for name, fit in fits.items()} | fits[plan.model].parts
     resampled = plan.validation.scheme == "bootstrap"
     rows = np.arange(len(cohort)) if resampled else split.test
@@ -196,7 +199,7 @@ def _judge(job: _Job, task: _Task) -> dict[str, _Judged]:
         if resampled:
             optimism = _c(cohort.outcome[split.train], prediction[split.train]) - _c(cohort.outcome, prediction)
         fold = Fold(split.test, prediction[split.test] if resampled else prediction, split.label)
-        judged[name] = _Judged(fold, model if number < _FOLD_MODELS_KEPT and name in names else None, optimism)
+        judged[name] = _Judged(fold, model if number < _FOLD_MODELS_KEPT and name in kinds else None, optimism)
     return judged
 
 

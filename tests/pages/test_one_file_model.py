@@ -20,7 +20,7 @@ def _registered(monkeypatch):
     monkeypatch.setitem(MODELS, "stump", Stump)
 
 
-def test_it_is_validated_reported_saved_and_recalibrated(tmp_path):
+def test_it_is_validated_reported_and_saved(tmp_path):
     table = LUNG.load()
     result = run(table, Plan(cohort=LUNG.spec.but(predictors=("ph.ecog", "age")), model="stump"))
     assert 0.53 < metrics(result)["models"]["stump"]["harrell_c"]["estimate"] < 0.65

@@ -33,7 +33,7 @@ def clear_changes(training: TrainingSet, scores: Floats, periods: Periods, ties:
     z = follow_in_blocks([scale], x, np.float32)
     tested = CoxProblem(z, outcome, ties, offset=scores[:, 0], periods=periods)
     squares = tested.loss(np.zeros(cosines * x.shape[1]))[1] ** 2 / np.maximum(tested.curvature, np.finfo(float).eps)
-    taken = squares.reshape(cosines, -1).sum(axis=0) > chdtri(cosines, _FALSE_ALARMS / x.shape[1])
+    taken = squares.reshape(cosines, -1).sum(axis=0) > training.copies * chdtri(cosines, _FALSE_ALARMS / x.shape[1])
     if not taken.any():
         return ()
     fit = CoxProblem(z[:, taken], outcome, ties, offset=scores, periods=periods).solve(_PENALTY, tolerance=FINE)

@@ -16,7 +16,7 @@ from survcore.models.training.network import Network
 from survcore.stats.periods import Periods
 
 # With pruning, trials see a random sample of at most this many patients,
-_MOST_ROWS = 8000
+_MOST_ROWS = 5000
 # and one fold judges them if it has this many events, which tell settings apart as well as a small cohort's five.
 _EVENTS_OF_A_LONE_FOLD = 500
 
