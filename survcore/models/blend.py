@@ -82,7 +82,10 @@ def blended(
         terms.append(changes)
         scores += follow_in_blocks(changes, training.x)[0]
     baseline = fit_baseline(outcome, scores[:, : periods.scores], ties, periods)
-    return Blended(CauseModel(Formula(tuple(terms)), periods, baseline), share)
+    # The constant score ranks patients, so it is the log-risk's mean over the pairs that a ranking is judged on.
+    periods, mixing = periods.centred_on(periods.pair_means(outcome))
+    formula = Formula(tuple(_mixed(term, mixing) for term in terms))
+    return Blended(CauseModel(formula, periods, baseline), share)
 
 
 def _constant_weights(
@@ -121,3 +124,11 @@ def _weighted(chain: Chain, centres: Floats, weights: Floats) -> Chain:
         (last.bias[..., : len(weights)] - centres) * weights,
     )
     return (*body, replace(last, weight=weight.astype(np.float32), bias=bias.astype(np.float32)))
+
+
+def _mixed(chain: Chain, mixing: Floats) -> Chain:
+    """The chain with its scores multiplied by this matrix."""
+    *body, last = chain
+    assert isinstance(last, Linear)
+    matrix = mixing.astype(last.weight.dtype)
+    return (*body, replace(last, weight=matrix @ last.weight, bias=last.bias @ matrix.T))

@@ -51,7 +51,9 @@ def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outc
     edges, design, causes = piece_edges(outcome, count), _design(x), []
     with single_threaded():
         for cause, (scores, periods) in enumerate(log_risks_of(predictor.predict(x, sample.entry), count), 1):
-            own = _Cause(scores, periods, sample.cause(cause), outcome.cause(cause), edges)
+            # Centred over the periods, the scores have independent errors.
+            centred, mixing = periods.centred_on(periods.basis.mean(axis=0))
+            own = _Cause(scores @ mixing.T, centred, sample.cause(cause), outcome.cause(cause), edges)
             if design:
                 causes.append(own.variance(follow_in_blocks(design, x), x.shape[1]))
             else:

@@ -21,7 +21,17 @@ from survcore.runs.result import Result
 
 
 def metrics(result: Result, horizon: float | None = None) -> dict[str, Any]:
-    """The contents of metrics.json. Everything under "models" is from patients that the model never saw."""
+    """The contents of metrics.json. Everything under "models" is from patients that the model never saw.
+
+    Parameters
+    ----------
+    result : a finished run, from `survcore.run`
+    horizon : the time at which risks are judged; the plan's by default. Nothing is trained again.
+
+    Examples
+    --------
+    >>> metrics(result)["models"]["deepsurv"]["harrell_c"]["estimate"]  # doctest: +SKIP
+    """
     return metrics_of(findings_of(result, horizon))
 
 
@@ -52,7 +62,17 @@ def write_outputs(result: Result, folder: str | Path) -> Findings:
 
 
 def write_findings(findings: Findings, folder: str | Path) -> None:
-    """As `write_outputs`, for a run's findings at any horizon or those of an external validation."""
+    """As `write_outputs`, for a run's findings at any horizon or those of an external validation.
+
+    Parameters
+    ----------
+    findings : from `survcore.findings_of` or `survcore.validate`
+    folder : made if missing; it may hold earlier findings of the same kind, which are replaced
+
+    Examples
+    --------
+    >>> write_findings(findings_of(result, horizon=365), "one-year")  # doctest: +SKIP
+    """
     write_folder(Path(folder), TRAINING if findings.plan else VALIDATION, _models(findings) | _documents(findings))
 
 

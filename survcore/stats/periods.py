@@ -6,7 +6,7 @@ A model gives each patient the scores a. The constant a₀ ranks patients; with 
 is compared with its risk set on the log-risks of its own period (Therneau and Grambsch 2000, section 6.5).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -49,6 +49,21 @@ class Periods(Part, kind="periods"):
     def scores(self) -> int:
         """How many numbers a model gives each patient."""
         return int(self.basis.shape[1])
+
+    def pair_means(self, outcome: Outcome) -> Floats:
+        """Each score's mean factor over the pairs that a C-index compares, most of which an early event decides."""
+        times = outcome.time[outcome.event]
+        pairs = len(outcome) - np.searchsorted(np.sort(outcome.time), times)
+        return np.asarray(np.average(self.basis[self.at(times)], axis=0, weights=pairs))
+
+    def centred_on(self, means: Floats) -> tuple[Self, Floats]:
+        """With these `means` moved from the other scores into the constant one, and the matrix that gives its scores.
+
+        Every period's log-risk stays as it was.
+        """
+        mixing = np.eye(self.scores)
+        mixing[0, 1:] = means[1:]
+        return replace(self, basis=self.basis @ np.linalg.inv(mixing)), mixing
 
     def at(self, times: Floats) -> Ints:
         """The period of each time."""

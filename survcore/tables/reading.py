@@ -69,7 +69,31 @@ Source: TypeAlias = str | Path | bytes | pd.DataFrame | Table
 
 
 def read_table(source: Source, options: ReadOptions = _DETECT, name: str = "") -> Table:
-    """Read CSV, TSV or TXT (also gzipped), Excel, Parquet, SPSS, Stata or SAS, from a path or from bytes."""
+    """Read CSV, TSV or TXT (also gzipped), Excel, Parquet, SPSS, Stata or SAS.
+
+    Parameters
+    ----------
+    source : a path, a file's contents, a DataFrame, or a table that was read before
+        The format is told from the contents, not from the name.
+    options : ReadOptions
+        Overrules what would be detected, such as the separator, and adds spellings of "missing".
+    name : str
+        What results call the table; a file's name by default.
+
+    Returns
+    -------
+    Table : its `frame` has a row for each data row, and columns of float64 or of categories; `detected` says how it
+        was read
+
+    Raises
+    ------
+    InputError : if the file can't be read, is too large, or can be read in several ways
+
+    Examples
+    --------
+    >>> read_table(b"age;sex\\n61,5;f\\n70;m\\n").frame["age"].tolist()
+    [61.5, 70.0]
+    """
     if isinstance(source, Table):
         return _read_again(source, options)
     if isinstance(source, pd.DataFrame):
