@@ -63,10 +63,11 @@ def test_a_released_slider_replaces_the_trial_under_way_and_the_last_run_stays_a
     start_endless_run(page)
     endless = newest_run(server)
     page.get_by_role("slider", name="Dropout").press("Home")
-    wait_until(lambda: newest_run(server) != endless)
+    wait_until(lambda: newest_run(server) != endless and endless.ending())
     assert (endless.ending().state, newest_run(server).record().trial) == ("cancelled", True)
     assert newest_run(server).plan().settings == {"dropout": 0, "n_epochs": 1_000_000, "early_stopping": False}
-    click(page, "Cancel")
+    page.locator(f".st-key-cancel-{newest_run(server).id}").get_by_role("button").click()
+    wait_until(newest_run(server).ending)
 
 
 def test_a_search_shows_each_trial_and_takes_the_advanced_settings(page, server):

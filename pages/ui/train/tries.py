@@ -81,13 +81,15 @@ def follow_sliders(ws: Workspace, chosen: ChosenCohort) -> None:
         return
     with suppress(InputError):  # The page says what is wrong with the plan.
         plan, run = chosen_plan(ws.state.train, chosen), ws.run
-        if run and ws.status(run).active and run.record().cohort == chosen.cohort.digest:
-            if run.plan() == plan:
-                return
-            ws.cancel(run)
+        under_way = run if run and ws.status(run).active and run.record().cohort == chosen.cohort.digest else None
+        if under_way and under_way.plan() == plan:
+            return
         if same := next((each for each, own in _finished_on(ws, chosen.cohort.digest) if own == plan), None):
             ws.state.run.set(same.id)
         else:
             start_run(ws, chosen, trial=True)
+        # Only now: a redraw that overlaps this call would otherwise find the cancelled run open, and stand still on it.
+        if under_way:
+            ws.cancel(under_way)
         shown = {each.id for each, _ in _finished_on(ws, chosen.cohort.digest)[: MOST_EARLIER + 1]}
         ws.files.prune_trials(chosen.cohort.digest, keep=shown)
