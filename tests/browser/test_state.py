@@ -147,13 +147,17 @@ def test_a_box_on_a_crowded_map_selects_the_patients_who_are_not_drawn_too(page,
     page.get_by_role("tab", name="Latent space").click()
     idle(page)
     area = page.locator(".st-key-latent .nsewdrag")
-    area.scroll_into_view_if_needed()
+    area.hover()  # Waits until the plot has stopped moving.
+    # The plot is redrawn after a selection, so the box is noted as it is made.
+    page.locator(".st-key-latent .js-plotly-plot").evaluate(
+        "plot => { plot.on('plotly_selected', event => { window.box ??= event?.range }) }"
+    )
     edges = area.bounding_box()
     page.mouse.move(edges["x"] + 3, edges["y"] + 40)
     page.mouse.down()
     page.mouse.move(edges["x"] + edges["width"] / 2, edges["y"] + edges["height"] - 3, steps=5)
     page.mouse.up()
-    box = page.locator(".st-key-latent .js-plotly-plot").evaluate("plot => plot.layout.selections[0]")
+    box = page.wait_for_function("window.box").json_value()
     codes = latent_codes(crowded.model, crowded.cohort.predictors)
-    inside = codes.map_x.between(*sorted([box["x0"], box["x1"]])) & codes.map_y.between(*sorted([box["y0"], box["y1"]]))
+    inside = codes.map_x.between(*sorted(box["x"])) & codes.map_y.between(*sorted(box["y"]))
     expect(page.get_by_text(f"Selected ({inside.sum():,})").first).to_be_visible()

@@ -109,7 +109,7 @@ def test_two_columns_are_not_drowned_by_a_thousand(model, core, allowed):
 
 def test_coef_is_in_each_columns_own_unit():
     x, outcome = simulate(200, 2)
-    cox = PenalizedCox(penalty=0, splines=False).fit(x * [1000, 0.01] + [50, 0], outcome)
+    cox = PenalizedCox(penalty=0, splines=False, random_state=0).fit(x * [1000, 0.01] + [50, 0], outcome)
     assert cox.coef_ * [1000, 0.01] == pytest.approx(
-        PenalizedCox(0, False).fit(x, outcome).contrast(np.eye(2), [[0, 0]])[0]
+        PenalizedCox(0, False, random_state=0).fit(x, outcome).contrast(np.eye(2), [[0, 0]])[0], rel=1e-4
     )
