@@ -111,5 +111,5 @@ def test_coef_is_in_each_columns_own_unit():
     x, outcome = simulate(200, 2)
     cox = PenalizedCox(penalty=0, splines=False, random_state=0).fit(x * [1000, 0.01] + [50, 0], outcome)
     assert cox.coef_ * [1000, 0.01] == pytest.approx(
-        PenalizedCox(0, False, random_state=0).fit(x, outcome).contrast(np.eye(2), [[0, 0]])[0], rel=1e-4
+        PenalizedCox(0, False, random_state=0).fit(x, outcome).contrast(np.eye(2), [[0, 0]])[0]
     )
