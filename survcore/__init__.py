@@ -34,7 +34,6 @@ _PUBLIC = {
     "run": "runs.workflow",
     "save_model": "export.model_file",
     "validate": "report.validation",
-    "with_verdict": "report.handover",
     "write_findings": "report.outputs",
     "write_outputs": "report.outputs",
 }

@@ -31,4 +31,4 @@ def execute(args: Namespace) -> None:
         write_atomically(path, contents)
     print(f"Wrote the calculator to {path} ({len(contents) / 1000:,.0f} kB). It opens in any browser, offline too.")
     if not model.verdict:
-        print("The model file holds no verdict, and the calculator says so. Those from `fit` and Results hold one.")
+        print("The model file holds no verdict, and the calculator says so. Train it again to get one.")

@@ -11,7 +11,7 @@ from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.horizon import FOLLOWED_SHARE, default_horizon, time_in_words
 from survcore.evaluation.review import EXTERNAL, Review
 from survcore.evaluation.schemes import Validation, make_splits
-from survcore.evaluation.verdict import FEWEST_EVENTS
+from survcore.evaluation.verdict import FEWEST_EVENTS, verdict
 from survcore.messages import quoted, quoted_list
 from survcore.models.fitted import FittedModel
 from survcore.stats.aalen_johansen import observed_risks
@@ -130,7 +130,9 @@ def recalibrate(model: FittedModel, review: Review, slope: bool = True) -> tuple
     if cohort.spec.competing_in_words:
         competing = {name: getattr(cohort.spec, name) for name in _COMPETING_FIELDS}
         updated = replace(updated, spec=model.spec.rewritten(**competing))
-    return updated, after
+    return replace(
+        updated, verdict=f"Recalibrated to another table, and cross-validated there. {verdict(after)}"
+    ), after
 
 
 def _prediction(model: FittedModel, cohort: Cohort) -> Prediction:

@@ -15,9 +15,8 @@ from survcore.evaluation.schemes import Validation, make_splits
 from survcore.messages import counted, quoted
 from survcore.models.fitted import FittedModel
 from survcore.models.registry import YARDSTICK
-from survcore.report.rivals import rival_titles
 from survcore.runs.result import Result
-from survcore.runs.rivals import learner_rivals, rivals_of, score_column, score_rival
+from survcore.runs.rivals import learner_rivals, rival_titles, rivals_of, score_column, score_rival
 
 
 @dataclass(frozen=True, eq=False)

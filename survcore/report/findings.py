@@ -16,22 +16,23 @@ from survcore.evaluation.figures import over_time, risk_groups, risks, subgroups
 from survcore.evaluation.held_out import Optimism
 from survcore.evaluation.horizon import time_in_words
 from survcore.evaluation.influence import NotEstimable
+from survcore.evaluation.judged_models import JudgedModels, unjudged
 from survcore.evaluation.ratios.classical import LikelihoodRatio
 from survcore.evaluation.ratios.display import forest_plot
 from survcore.evaluation.ratios.table import RatioTable
 from survcore.evaluation.ratios.terms import checked_references
 from survcore.evaluation.review import Review
 from survcore.evaluation.schemes import column_values
-from survcore.evaluation.verdict import Verdict, verdict
+from survcore.evaluation.verdict import Verdict
 from survcore.figure import Figure
 from survcore.messages import counted, quoted
 from survcore.models.fitted import FittedModel
-from survcore.models.registry import MODELS, YARDSTICK
-from survcore.models.risk_groups import RiskGroups
+from survcore.models.registry import YARDSTICK
 from survcore.report.external_rivals import ExternalRivals
-from survcore.report.rivals import likelihood_ratio_words, rival_titles
+from survcore.report.rivals import likelihood_ratio_words
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
+from survcore.runs.reviewing import review_of
 from survcore.stats.partial_likelihood import Ties
 
 OPTIMISM_CAVEAT = (
@@ -59,25 +60,35 @@ class Findings:
 
     Attributes
     ----------
-    model, cox : FittedModel
-        With the findings' horizon and risk groups, ready to be saved. An external validation has no `cox` or `plan`.
+    models : mapping
+        By name, the `model` and a run's `cox`, with these findings' verdict: ready to be saved. A run's also have the
+        findings' horizon and risk groups. An external validation has no `cox` or `plan`.
     recalibrated : (FittedModel, Review) or None
-        After an external validation, the updated model and its cross-validated review.
+        After an external validation, the updated model with its verdict, and its cross-validated review.
     cautions : tuple of str
         What belongs right under the verdict.
     """
 
     review: Review
-    model: FittedModel
+    models: JudgedModels
     versions: dict[str, str]
     plan: Plan | None = None
-    cox: FittedModel | None = None
     optimism: dict[str, Optimism] = field(default_factory=dict)
     recalibrated: tuple[FittedModel, Review] | None = None
     cautions: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Findings({self.title})\n{fill(str(self.verdict), _LINE)}"
+
+    @property
+    def model(self) -> FittedModel:
+        """The one under review."""
+        return self.models[self.review.name]
+
+    @property
+    def cox(self) -> FittedModel | None:
+        """A run's Cox model, which may be `model` itself."""
+        return self.models[YARDSTICK] if self.plan else None
 
     @property
     def scheme(self) -> str:
@@ -109,10 +120,10 @@ class Findings:
         model = self.model.full_title + ("" if self.plan else ", externally validated")
         return f"{model} on {self.review.cohort.name}" if self.review.cohort.name else model
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
         """In a few plain sentences."""
-        return verdict(self.review)
+        return self.models.verdict
 
     @property
     def recalibration_effect(self) -> str:
@@ -133,11 +144,12 @@ class Findings:
     @cached_property
     def ratios(self) -> RatioTable | None:
         """The classical fits take Efron's ties, as R does, unless the plan asks for Breslow's."""
-        if not (self.cox and self.plan):
+        if not self.plan:
             return None
         plan, cohort = self.plan, self.review.cohort
         ties: Ties = "breslow" if plan.settings.get("ties") == "breslow" else "efron"
-        return RatioTable(self.cox, cohort, plan.ratios, checked_references(cohort, plan.reference), ties)
+        cox = self.models.plain[YARDSTICK]
+        return RatioTable(cox, cohort, plan.ratios, checked_references(cohort, plan.reference), ties)
 
     @property
     def hazard_ratios(self) -> pd.DataFrame | None:
@@ -248,25 +260,15 @@ def findings_of(
     asked: dict[str, object] = {"horizon": horizon, "ratios": ratios, "risk_cuts": risk_cuts}
     asked["reference"] = None if reference is None else dict(reference)
     plan = result.plan.but(**{name: value for name, value in asked.items() if value is not None})
-    titles = {name: MODELS[name].title for name in dict.fromkeys([plan.model, YARDSTICK])}
-    cohort, horizon = result.cohort, plan.horizon or result.model.horizon
-    groups = RiskGroups.at(horizon, plan.risk_cuts)
-    models = {name: replace(result.models[name], horizon=horizon, risk_groups=groups) for name in titles}
-    others = [name for name in result.held_out if name not in titles]
-    review = Review(
-        cohort,
-        titles,
-        dict(result.held_out),
-        horizon,
-        cohort.spec.caveat,
-        rivals=rival_titles(others, cohort.spec, plan.compare_score, plan.compare_without),
-        constant_effects=result.model.constant_effects,
-        risk_groups=groups,
-    )
+    review, cohort = review_of(result, plan), result.cohort
+    models = {
+        name: replace(model, horizon=review.horizon, risk_groups=review.risk_groups)
+        for name, model in unjudged(result.models).items()
+    }
     site = unsplit_site(cohort, plan.validation)
     cautions = (site_caution(cohort, site),) if site else ()
     optimism = dict(result.optimism)
-    return Findings(review, models[plan.model], result.versions, plan, models[YARDSTICK], optimism, cautions=cautions)
+    return Findings(review, JudgedModels(models, review), result.versions, plan, optimism, cautions=cautions)
 
 
 def external_findings(
@@ -286,5 +288,5 @@ def external_findings(
         )
     recalibrated = recalibrate(model, review, recalibration == "slope") if recalibration else None
     review = rivals.added_to(review) if rivals else review
-    versions = {"survcore": __version__}
-    return Findings(review, model, versions, recalibrated=recalibrated, cautions=tuple(filter(None, cautions)))
+    models, versions = JudgedModels({model.name: model}, review), {"survcore": __version__}
+    return Findings(review, models, versions, recalibrated=recalibrated, cautions=tuple(filter(None, cautions)))

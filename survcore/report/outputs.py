@@ -14,7 +14,6 @@ from survcore.figure import Figure
 from survcore.models.registry import YARDSTICK
 from survcore.report.document import report_html
 from survcore.report.findings import Findings, findings_of
-from survcore.report.handover import with_verdict
 from survcore.report.numbers import held_out_predictions, metrics_of
 from survcore.report.printed_cox.section import nomogram_of
 from survcore.runs.result import Result
@@ -95,12 +94,11 @@ def bundle(findings: Findings) -> bytes:
 
 def _models(findings: Findings) -> dict[str, bytes]:
     if not findings.plan:
-        adjusted = findings.recalibrated and with_verdict(findings, findings.recalibrated[0])
-        return {"recalibrated.survcore": model_bytes(adjusted)} if adjusted else {}
+        return {"recalibrated.survcore": model_bytes(findings.recalibrated[0])} if findings.recalibrated else {}
     models = {"model.survcore": findings.model}
     if findings.cox and findings.model.name != YARDSTICK:
         models["cox.survcore"] = findings.cox
-    files = {name: model_bytes(with_verdict(findings, model)) for name, model in models.items()}
+    files = {name: model_bytes(model) for name, model in models.items()}
     return files | {"plan.json": findings.plan.to_json().encode()}
 
 

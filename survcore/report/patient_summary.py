@@ -60,7 +60,7 @@ def patient_summary(
 
     Parameters
     ----------
-    model : from `run` or `load_model`. Its verdict is printed too, if it has one; see `with_verdict`.
+    model : from `run` or `load_model`. Its verdict is printed too, if it has one.
     patient : a frame of one row
     label : the page's heading
     horizon : the time after entry by which risks are given; the model's own by default

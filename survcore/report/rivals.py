@@ -1,13 +1,9 @@
-"""A run's rivals in words: what each is called, and what the methods say of them."""
+"""What the methods and the notes say of a run's rivals."""
 
-from collections.abc import Iterable
-
-from survcore.data.spec import CohortSpec
 from survcore.evaluation.ratios.classical import LikelihoodRatio
 from survcore.evaluation.ratios.display import p_text
 from survcore.evaluation.review import Review
-from survcore.messages import counted, listing
-from survcore.models.registry import YARDSTICK
+from survcore.messages import counted
 from survcore.models.rivals.fitting import LEARNERS
 
 _SAME_MODEL = {
@@ -16,20 +12,6 @@ _SAME_MODEL = {
     "without": "the same model without the chosen predictors",
     "score": "an existing score, whose risks came from a Cox regression on it alone, among the patients who had one",
 }
-
-
-def rival_titles(
-    names: Iterable[str], spec: CohortSpec, score: str | None = None, without: Iterable[str] = ()
-) -> dict[str, str]:
-    """What to call each of these rivals. A user's own keeps its name."""
-    titles = {name: each.title for name, each in LEARNERS.items()} | {
-        YARDSTICK: "Cox",
-        "network": "Its network alone",
-        "core": "Core predictors alone",
-        "without": f"Without {listing((spec.column_in_words(name, False) for name in without), 3)}",
-        "score": f"Score: {spec.column_in_words(score or '', False)}",
-    }
-    return {name: titles.get(name, name) for name in names}
 
 
 def rival_methods(review: Review) -> str:

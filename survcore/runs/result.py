@@ -7,6 +7,7 @@ from importlib import import_module
 from survcore.data.cohort import Cohort
 from survcore.evaluation.assessment import c_index
 from survcore.evaluation.held_out import HeldOut, Optimism
+from survcore.evaluation.judged_models import unjudged
 from survcore.messages import counted
 from survcore.models.fitted import FittedModel
 from survcore.progress import Trial
@@ -24,7 +25,7 @@ class Result:
     cohort : Cohort
         The patients that were analysed, and why others were not.
     model : FittedModel
-        The plan's model, fitted on everyone: the one to predict with and to save.
+        The plan's model, fitted on everyone: the one to predict with and to save. It holds its `verdict`.
     models : dict
         That model and the Cox model.
     held_out : dict
@@ -74,4 +75,5 @@ class Result:
     def __repr__(self) -> str:
         sizes = f"{counted(len(self.cohort), 'patient')}, {counted(self.cohort.outcome.events, 'event')}"
         judged = ", ".join(f"{name} {c_index(each).numbers()[0]:.3f}" for name, each in self.held_out.items())
-        return f"Result({self.model.title} on {sizes}; {f'held-out C: {judged}' if judged else 'not validated'})"
+        title = unjudged(self.models)[self.plan.model].title
+        return f"Result({title} on {sizes}; {f'held-out C: {judged}' if judged else 'not validated'})"

@@ -1,6 +1,6 @@
 """What a run's model is set against besides Cox: fitted on the same training rows, judged on the same test."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,10 +11,11 @@ import pandas as pd
 from survcore.arrays import Floats, Ints
 from survcore.data.cohort import Cohort
 from survcore.data.encoding import Encoder
+from survcore.data.spec import CohortSpec
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold
-from survcore.messages import quoted, quoted_list
-from survcore.models.registry import MODELS
+from survcore.messages import listing, quoted, quoted_list
+from survcore.models.registry import MODELS, YARDSTICK
 from survcore.models.rivals.cause_fits import Learner
 from survcore.models.rivals.fitting import LEARNERS, fit_rival
 from survcore.models.rivals.learners import fit_estimator
@@ -87,6 +88,20 @@ def learner_rivals(names: Sequence[str], estimators: Mapping[str, Any], seed: in
             raise InputError(f"The rival {quoted(name)} must be an estimator, such as RandomSurvivalForest().")
         learners[name] = partial(fit_estimator, estimator)
     return {name: Rival(partial(_fit_learner, learner, seed)) for name, learner in learners.items()}
+
+
+def rival_titles(
+    names: Iterable[str], spec: CohortSpec, score: str | None = None, without: Iterable[str] = ()
+) -> dict[str, str]:
+    """What to call each of these rivals. A user's own keeps its name."""
+    titles = {name: each.title for name, each in LEARNERS.items()} | {
+        YARDSTICK: "Cox",
+        "network": "Its network alone",
+        "core": "Core predictors alone",
+        "without": f"Without {listing((spec.column_in_words(name, False) for name in without), 3)}",
+        "score": f"Score: {spec.column_in_words(score or '', False)}",
+    }
+    return {name: titles.get(name, name) for name in names}
 
 
 def with_score_set_aside(cohort: Cohort, score: str | None) -> Cohort:

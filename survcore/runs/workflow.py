@@ -29,6 +29,7 @@ from survcore.progress import Progress, Step, silent
 from survcore.runs.fitting import fit_models
 from survcore.runs.plan import Plan
 from survcore.runs.result import Result
+from survcore.runs.reviewing import with_verdicts
 from survcore.runs.rivals import Rival, rival_columns, rivals_of, with_score_set_aside
 from survcore.stats.concordance import count_pairs
 from survcore.stats.outcome import Outcome
@@ -60,7 +61,7 @@ def run(
 
     Returns
     -------
-    Result : the models, their held-out predictions, and the plan with every default written out
+    Result : the models with their verdicts, their held-out predictions, and the plan with every default written out
 
     Raises
     ------
@@ -73,13 +74,13 @@ def run(
     >>> result = run("patients.csv", plan, rivals={"extra trees": ExtraSurvivalTrees()})  # doctest: +SKIP
     >>> print(result.summary())  # doctest: +SKIP
     """
-    return run_cohort(build_cohort(table, plan.cohort_spec(), second), plan, progress, rivals)
+    return with_verdicts(run_cohort(build_cohort(table, plan.cohort_spec(), second), plan, progress, rivals))
 
 
 def run_cohort(
     cohort: Cohort, plan: Plan, progress: Progress = silent, estimators: Mapping[str, Any] | None = None
 ) -> Result:
-    """`run`, for a cohort that is already built."""
+    """`run`, for a cohort that is already built. Its models get their verdicts later, from `findings_of`."""
     started = time.perf_counter()
     cohort = with_score_set_aside(cohort, plan.compare_score)
     plan = resolve(plan, cohort)

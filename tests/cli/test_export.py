@@ -1,3 +1,6 @@
+import pickle
+from dataclasses import replace
+
 import pytest
 
 import survcore
@@ -7,6 +10,7 @@ from survcore.report.calculator import calculator_html
 from survcore.report.findings import findings_of
 from survcore.report.handover import with_verdict
 from tests.explain.cohorts import clinic_run, crossing_run, motion_run, tabulated
+from tests.reference import patient_table
 
 
 def test_a_calculator_replaces_only_a_calculator(tmp_path, capsys):
@@ -33,8 +37,27 @@ def test_a_model_that_has_no_calculator_is_told_why():
 def test_each_model_is_handed_over_with_its_own_verdict_and_the_chosen_horizon(tmp_path):
     findings = findings_of(clinic_run(), 0.5)
     for name, model in {"deepsurv": findings.model, "cox": findings.cox}.items():
-        survcore.save_model(with_verdict(findings, model), tmp_path / "model.survcore")
+        survcore.save_model(model, tmp_path / "model.survcore")
         loaded = survcore.load_model(tmp_path / "model.survcore")
         assert loaded.horizon == 0.5
         assert f"C-index {findings.review.measures[name]['harrell_c'].estimate:.2f}" in loaded.verdict
         assert ("This is the Cox model itself" in loaded.verdict) == (name == "cox")
+
+
+def test_a_runs_models_are_saved_with_the_verdict_which_the_run_did_not_wait_for(tmp_path, monkeypatch):
+    table = patient_table()
+    with monkeypatch.context() as patched:
+        patched.delattr("survcore.runs.reviewing.Review")
+        result = survcore.run(table, survcore.Plan(cohort={"time": "time", "event": "event"}, settings={"n_epochs": 2}))
+        repr(result)
+    survcore.save_model(result.model, tmp_path / "model.survcore")
+    loaded, findings = survcore.load_model(tmp_path / "model.survcore"), findings_of(result)
+    assert loaded.verdict == str(findings.verdict)
+    assert b"C-index" in calculator_html(loaded)
+    assert "This is the Cox model itself" in pickle.loads(pickle.dumps(result)).models["cox"].verdict
+    assert b"Cohort\x94" not in pickle.dumps(result.model)
+
+    copy = replace(result.model, verdict="")  # As the Patient page has it.
+    assert with_verdict(findings, copy).verdict == loaded.verdict
+    recalibrated, _ = survcore.validate(loaded, table[::2], recalibrate="baseline").recalibrated
+    assert recalibrated.verdict.startswith("Recalibrated to another table")
