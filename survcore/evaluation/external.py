@@ -9,6 +9,7 @@ from survcore.data.spec import DAYS_PER_UNIT
 from survcore.errors import InputError
 from survcore.evaluation.held_out import Fold, HeldOut
 from survcore.evaluation.horizon import FOLLOWED_SHARE, default_horizon, time_in_words
+from survcore.evaluation.overlap import shares_patients
 from survcore.evaluation.review import EXTERNAL, Review
 from survcore.evaluation.schemes import Validation, make_splits
 from survcore.evaluation.verdict import FEWEST_EVENTS, verdict
@@ -100,6 +101,7 @@ def external_review(model: FittedModel, cohort: Cohort, horizon: float | None = 
         seen=curve.incidence.shape == own.incidence.shape
         and np.allclose(curve.incidence, own.incidence)
         and np.allclose(curve.times, own.times),
+        overlaps=shares_patients(model, cohort.outcome),
         constant_effects=fold.prediction.constant_effects,
         risk_groups=model.risk_groups,
     )

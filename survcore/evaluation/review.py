@@ -34,8 +34,8 @@ class Review:
         By model name; empty without validation. All are given the first one's model of censoring.
     caveat : str
         The condition under which the risks hold, if a competing event was censored.
-    seen : bool
-        Whether an "external" table turns out to hold the model's own training patients.
+    seen, overlaps : bool
+        Whether an "external" table turns out to be the model's own, or to share many patients with that.
     rivals : dict
         The titles of further keys of `held_out`, which are only compared with the model.
     constant_effects : bool
@@ -53,6 +53,7 @@ class Review:
     rivals: dict[str, str] = field(default_factory=dict)
     constant_effects: bool = True
     risk_groups: RiskGroups | None = None
+    overlaps: bool = False
 
     def __post_init__(self) -> None:
         checked_horizon(self.horizon)
@@ -75,6 +76,11 @@ class Review:
     def external(self) -> bool:
         """Whether a finished model is judged on another table."""
         return self.main.folds[0].label == EXTERNAL
+
+    @property
+    def flattered(self) -> bool:
+        """Whether the model was fitted to some or all of the patients who judge it."""
+        return self.seen or self.overlaps
 
     @property
     def when(self) -> str:

@@ -41,6 +41,12 @@ def verdict(review: Review) -> Verdict:
     if review.seen:
         cause = "These are the patients that the model was fitted on, so every figure here flatters it"
         return _no_verdict(cause, "Validate it on other patients")
+    if review.overlaps:
+        cause = (
+            "This table seems to hold patients that the model was fitted on, as far more of its events come at exactly "
+            "their times than chance allows, so every figure here flatters it"
+        )
+        return _no_verdict(cause, "Take those patients out")
     events = review.cohort.outcome[review.main.patients].events
     c = review.measures[review.name]["harrell_c"]
     if events < FEWEST_EVENTS or c.estimate is None:

@@ -86,7 +86,7 @@ def _folds_of(name: str, model: FittedModel, judged: FittedModel, cohort: Cohort
             "event, or in late entry. Train both on the same outcome."
         )
     review = external_review(model, replace(cohort, predictors=cohort.columns, others=cohort.others[[]]))
-    if review.seen and not external_review(judged, cohort).seen:
+    if review.flattered and not external_review(judged, cohort).flattered:
         raise InputError(f"The model {quoted(name)} was fitted to these patients, which flatters it. Leave it out.")
     return review.main.folds
 

@@ -57,6 +57,7 @@ def metrics_of(findings: Findings) -> dict[str, Any]:
         "censoring_groups": review.held_out and review.main.follow_up and list(review.main.follow_up.names),
         "proportional_hazards": _proportionality(review),
         "same_patients_as_training": review.seen,
+        "shares_patients_with_training": review.flattered,
         "c_difference_from_cox": review.gain and _numbers(review.gain),
         "comparison": review.opponents and _comparison(findings),
         "optimism": {

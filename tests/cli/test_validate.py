@@ -1,10 +1,14 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import survcore
 from survcore import Plan, Validation, assess, load_model, run, save_model
 from survcore.cli.main import main
+from survcore.evaluation.overlap import shares_patients
+from survcore.stats.outcome import Outcome
 from tests.evaluation.validations import SPEC, simulated_table
 
 TRAINING, ELSEWHERE = simulated_table(400), simulated_table(1000, seed=1)
@@ -48,6 +52,29 @@ def test_the_training_patients_are_not_passed_off_as_new(validate):
     found = validate(TRAINING[::-1])
     assert found["same_patients_as_training"]
     assert found["verdict"]["ranking"] == "unknown"
+
+
+@pytest.mark.parametrize("rounding", [12, 3])
+def test_nor_is_a_table_that_holds_many_of_them(rounding):
+    ours, theirs = (table.round({"time": rounding}) for table in (TRAINING, ELSEWHERE[400:800]))
+    model = run(ours, Plan(cohort=SPEC, model="cox", horizon=1, validation=Validation(scheme="none"))).model
+    elsewhere = survcore.validate(model, theirs, recalibrate="baseline")
+    assert elsewhere.verdict.ranking == "better than chance"
+    for judged, table in (
+        (model, ours[:250]),
+        (model, pd.concat([ours, theirs[:200]])),
+        (elsewhere.recalibrated[0], ours),
+        (elsewhere.recalibrated[0], theirs[1:]),
+    ):
+        assert "seems to hold patients" in str(survcore.validate(judged, table).verdict)
+
+
+@pytest.mark.parametrize("step", [0.001, 0.02, 0.25])
+def test_times_that_meet_by_being_coarse_are_no_overlap(step):
+    ours, theirs = (table.assign(time=np.ceil(table.time / step)) for table in (ELSEWHERE, TRAINING))
+    model = run(ours, Plan(cohort=SPEC, model="cox", validation=Validation(scheme="none"))).model
+    early = theirs[theirs.time <= theirs.time.median()]
+    assert not any(shares_patients(model, Outcome.of(each.time, each.dead)) for each in (theirs, early))
 
 
 def test_recalibration_mends_risks_for_fresh_patients_of_that_hospital(model, validate, tmp_path):

@@ -85,7 +85,7 @@ def test_a_model_trained_on_two_tables_is_given_two_on_both_pages(tab):
     ids = pd.DataFrame({"patient": [f"P{number}" for number in range(len(OURS))]})
     first, second = ids.join(OURS[["age", "time", "cens"]]), ids.join(OURS[["pnodes"]])[::-1]
     spec = survcore.CohortSpec(time="time", event="cens", event_values=[1], time_unit="days")
-    result = survcore.run(first, PLAN.but(cohort=spec), second=second)
+    result = survcore.run(first[300:], PLAN.but(cohort=spec), second=second)
     tab.show(result)
     for state in (tab.state.predict.table, tab.state.validate):
         tab.upload(state, first[:300])
