@@ -14,6 +14,7 @@ _PUBLIC = {
     "OpenQuestions": "questions",
     "PenalizedCox": "models.cox",
     "Plan": "runs.plan",
+    "ReadOptions": "tables.options",
     "SurvivalAutoencoder": "models.autoencoder",
     "TunedCategorical": "models.tuning",
     "TunedFloat": "models.tuning",
@@ -37,10 +38,13 @@ _PUBLIC = {
     "write_findings": "report.outputs",
     "write_outputs": "report.outputs",
 }
+_MODULES = ("parallel", "progress")
 __all__ = list(_PUBLIC)
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"survcore.{name}")
     if name not in _PUBLIC:
         raise AttributeError(f"module 'survcore' has no attribute {name!r}")
     return getattr(import_module(f"survcore.{_PUBLIC[name]}"), name)

@@ -25,6 +25,12 @@ def test_python_examples(name, tmp_path, monkeypatch):
     exec(compile("\n".join(blocks(name, "python")), name, "exec"), {})
 
 
+def test_the_modules_that_the_docs_name_need_no_import_of_their_own(monkeypatch):
+    for name in ("parallel", "progress"):
+        monkeypatch.delattr(survcore, name)  # As after a bare `import survcore`.
+        assert getattr(survcore, name).__name__ == f"survcore.{name}"
+
+
 def test_command_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     EXAMPLES["gbsg2"].load().to_csv("patients.csv", index=False)

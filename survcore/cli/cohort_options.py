@@ -19,7 +19,7 @@ _ADDED_TO_A_PLAN = ("include", "exclude", "keep_values", "not_competing")
 
 def add_reading_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file (detected unless given)").add_argument
-    add("--sheet", metavar="NAME", help="the Excel sheet; the largest by default")
+    add("--sheet", metavar="NAME", help="the Excel sheet; the largest visible one by default")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
     add("--separator", metavar="CHAR", type=lambda text: _SEPARATORS.get(text, text), help="one character, or tab")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--tune", action="store_true", default=None, help="search for settings instead of using the quick preset")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting or range as JSON; repeatable")
     add("--seed", type=int, metavar="N", help="0 by default")
-    add("--device", metavar="NAME", help="cpu or cuda; cuda by default if there is one")
+    add("--device", metavar="NAME", help="cpu or cuda; by default cuda if it works and the data are large")
     add("--workers", type=int, metavar="N", help="processes to use; one for each core by default")
     add("--cluster", metavar="ADDRESS", help="send folds, trials and resamples to this Dask scheduler")
 

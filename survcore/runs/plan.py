@@ -33,7 +33,7 @@ class Plan(BaseModel):
     seed : int
         The same patients and seed give the same splits, whatever the model and its predictors.
     device : "cpu", "cuda" or None
-        None takes CUDA if there is any.
+        None takes CUDA if it works and the data are large enough to gain.
     compare : any of "lasso", "forest" and "boosting"
         Further learners, judged on the same splits and not kept.
     compare_score : str or None

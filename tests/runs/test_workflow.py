@@ -40,8 +40,9 @@ def test_nothing_about_a_held_out_patient_reaches_their_model(choices, monkeypat
     witness, others = splits[0].test[0], splits[0].test[1:]
     cohort.predictors.iloc[others, :2] = 1000.0
     cohort.predictors.iloc[others, cohort.predictors.columns.get_loc("stage")] = "III"
-    cohort.outcome.time[others] = cohort.outcome.time[others][::-1] * 3
-    cohort.outcome.event[others] ^= True
+    held = splits[0].test  # The witness's own outcome too.
+    cohort.outcome.time[held] = cohort.outcome.time[held][::-1] * 3
+    cohort.outcome.status[held] = cohort.outcome.status[held] == 0
     second = workflow.run_cohort(cohort, plan)
     for name in first.models:
         before, after = first.held_out[name].folds[0], second.held_out[name].folds[0]
