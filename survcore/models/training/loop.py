@@ -64,6 +64,7 @@ def train(
     progress: Progress | None = None,
 ) -> Trained:
     """Train each member on all rows but its own of `folds`, if any. Without `progress`, C is found only once."""
+    _keep_freed_memory()
     everyone = np.arange(len(data.outcome))
     members = [np.delete(everyone, rows) for rows in folds] or [everyone] * network.members
     maker = BatchMaker(torch.from_numpy(data.x).to(data.device), data.outcome, settings["ties"], data.periods)
@@ -107,6 +108,14 @@ def train(
     optimizer.release()
     validation_c = validation.concordance(network.scores(validation.batch.inputs)) if validation else math.nan
     return Trained(network.cpu(), dict(history), validation_c)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each step's arrays back to the system, and fetching them again takes as long as the step.
+
+    Once it has freed a block of up to 32 MiB, it keeps twice that much for reuse: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    np.empty(31 * 2**20, dtype=np.uint8)
 
 
 def _blocks(network: Network, members: Sequence[Ints], n_batches: int) -> list[tuple[Network, Sequence[Ints]]]:
