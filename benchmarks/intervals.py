@@ -32,6 +32,18 @@ def bent(x, time):
     return straight(x, time) + 0.25 * x[:, 1:2] ** 2 + 0.4 * x[:, :1] * x[:, 3:4] - 0.25
 
 
+def above_threshold(x, time):
+    return straight(x, time) + 0.6 * (x[:, 2:3] > 0) * x[:, 4:5]
+
+
+def tangled(x, time):
+    return straight(x, time) + 0.12 * (x[:, :4] * x[:, 4:8]).sum(axis=1, keepdims=True)
+
+
+def worst_of_three(x, time):
+    return 0.9 * x[:, :3].max(axis=1, keepdims=True) - 0.7 + 0 * time
+
+
 def crossing(x, time):
     return straight(x, time) + 0.6 * x[:, 4:5] * np.tanh(3 * (0.6 - time))
 
@@ -78,12 +90,18 @@ class Truth:
         return replace(build_cohort(table, spec), outcome=outcome)
 
 
+PUBLISHED = {
+    **dict.fromkeys(["early_stopping", "blend", "calibrate", "time_varying"], False),
+    **dict.fromkeys(["input_dropout", "l1_penalty", "n_bends", "averaging"], 0),
+    **{"activation": "relu", "learning_rate": 0.001},
+}
 CASES = {
     "Cox": (Truth(), "cox", {}),
     "Cox, 150 patients": (Truth(patients=150), "cox", {}),
     "Cox, competing event": (Truth(competing=True), "cox", {}),
     "Cox, late entry": (Truth(late=True), "cox", {}),
     "Cox, crossing curves": (Truth(crossing), "cox", {"time_varying": "auto"}),
+    "Cox, interactions": (Truth(bent), "cox", {}),
     "Cox, 60 columns, 4 with an effect": (Truth(columns=60), "cox", {}),
     "Cox, 40 columns, each with a weak effect": (Truth(diffuse, columns=40), "cox", {}),
     "Cox, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "cox", {}),
@@ -91,8 +109,14 @@ CASES = {
     "DeepSurv": (Truth(), "deepsurv", {}),
     "DeepSurv, interactions": (Truth(bent), "deepsurv", {}),
     "DeepSurv unblended, interactions": (Truth(bent), "deepsurv", {"blend": False, "time_varying": False}),
+    "DeepSurv as published, 500 epochs": (Truth(), "deepsurv", PUBLISHED),
     "DeepSurv, crossing curves": (Truth(crossing), "deepsurv", {}),
     "DeepSurv, 3,000 patients, interactions": (Truth(bent, patients=3000), "deepsurv", {}),
+    "DeepSurv, an effect above a threshold only": (Truth(above_threshold, patients=1000), "deepsurv", {}),
+    "DeepSurv, four weak interactions": (Truth(tangled), "deepsurv", {}),
+    "DeepSurv, the worst of three markers": (Truth(worst_of_three, patients=1500), "deepsurv", {}),
+    "DeepSurv, 3,000 patients": (Truth(patients=3000), "deepsurv", {}),
+    "DeepSurv, competing event and late entry": (Truth(competing=True, late=True), "deepsurv", {}),
     "DeepSurv, 1,000 columns, 4 with an effect": (Truth(columns=1000, patients=400), "deepsurv", {}),
     "Autoencoder": (Truth(), "autoencoder", {}),
     "Autoencoder, 400 correlated columns": (Truth(columns=400, factors=10, patients=300), "autoencoder", {}),

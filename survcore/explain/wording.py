@@ -10,7 +10,7 @@ from survcore.models.risk_groups import RiskGroups
 NOT_A_DEVICE = "survcore is a research tool, not a medical device. Do not base a patient’s care on it."
 ASSOCIATION = "This is the model’s association between patients, not the effect of a treatment or of any change."
 INTERVAL_MEANING = (
-    "It allows for the limited number of training patients, but not for what the model leaves out, nor for a "
+    "It allows for the limited number of training patients, but not for what was never recorded, nor for a "
     "different hospital."
 )
 NO_EVENT_SEEN = "No training patient had the event in this span, so there is no interval, and the risk may be higher."

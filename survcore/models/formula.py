@@ -123,6 +123,17 @@ class Splines(Step, kind="splines"):
 
 
 @dataclass(frozen=True, eq=False)
+class Products(Step, kind="products"):
+    """Appends each of the columns `first` times its own of `second`."""
+
+    first: Ints
+    second: Ints
+
+    def __call__(self, values: Floats) -> Any:
+        return _library(values).concat([values, values[:, self.first] * values[:, self.second]], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
 class Linear(Step, kind="linear"):
     """activation(weight · x + bias) for each member of an ensemble, in the precision of the weights.
 

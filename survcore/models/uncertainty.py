@@ -56,7 +56,7 @@ class Uncertainty(Part, kind="uncertainty"):
         """After a recalibration with these slopes to the cohort with this outcome."""
         edges, first = piece_edges(outcome, len(slopes)), self.causes[0]
         # A competing event that the model lacked has one hazard for everyone.
-        known = (*self.causes, replace(first, variances=0 * first.variances, rest=0 * first.rest))
+        known = (*self.causes, replace(first, variances=0 * first.variances, rest=0 * first.rest, missed=None))
         causes = tuple(
             cause.recalibrated(slope, outcome.cause(status), self.edges, edges)
             for status, (cause, slope) in enumerate(zip(known, slopes, strict=False), 1)

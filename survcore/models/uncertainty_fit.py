@@ -2,6 +2,7 @@
 
 Refitting on resamples would take 30 times as long. Instead the model's error is taken to be that of a Cox model of the
 same columns, whose effects are expected to be about as large as the model's own: V = (information + prior⁻¹)⁻¹.
+What the patients show that the model lacks comes on top: see `missed_effects`.
 `benchmarks/intervals.py` holds the constants below to the bootstrap's widths and to the true risks.
 """
 
@@ -14,7 +15,9 @@ from survcore.arrays import Floats, Ints
 from survcore.models.abilities import Differentiable
 from survcore.models.fitted import FittedModel
 from survcore.models.formula import Chain, follow_in_blocks
+from survcore.models.missed_effects import MissedEffects
 from survcore.models.regression.design import CoxDesign
+from survcore.models.regression.inner_folds import sample_rows
 from survcore.models.uncertainty import Uncertainty
 from survcore.parallel import single_threaded
 from survcore.stats.outcome import EVENT, Outcome
@@ -32,8 +35,7 @@ _UNSEEN_STRAIGHT, _UNSEEN_CURVED = 1.0, 0.4
 # Beyond this many columns most are idle, and the unseen effects together grow only by this power of their number.
 _FEW_COLUMNS, _UNSEEN_GROWTH = 10, 0.2
 # The part of a log-risk that no term stands for, such as an interaction, may be wrong by a factor of this variance.
-# It falls as that part is better known, for which it is taken to need this many parameters for each column.
-_HIDDEN_VARIANCE, _HIDDEN_PER_COLUMN = 1.7, 20
+_HIDDEN_VARIANCE = 0.5
 # Of the variance that a wide model's prior leaves, the share that refits show: much of it is a bias that they all have.
 _WIDE_SHARE = 0.65
 _PROJECTION_PENALTY = 0.01
@@ -50,12 +52,14 @@ def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outc
     x, sample, count = model.encoder.transform(predictors.iloc[rows]), outcome[rows], 1 + outcome.has_competing
     edges, design, causes = piece_edges(outcome, count), _design(x), []
     with single_threaded():
+        missed = _missed(model, design, predictors, outcome, len(rows)) if design else None
+        design += missed.steps if missed else ()
         for cause, (scores, periods) in enumerate(log_risks_of(predictor.predict(x, sample.entry), count), 1):
             # Centred over the periods, the scores have independent errors.
             centred, mixing = periods.centred_on(periods.basis.mean(axis=0))
             own = _Cause(scores @ mixing.T, centred, sample.cause(cause), outcome.cause(cause), edges)
-            if design:
-                causes.append(own.variance(follow_in_blocks(design, x), x.shape[1]))
+            if missed:
+                causes.append(own.variance(follow_in_blocks(design, x), x.shape[1], missed.effects[cause - 1]))
             else:
                 has_slopes = cause == EVENT and model.can(Differentiable)
                 causes.append(own.wide_variance(x, model.gradient(x[:_GRADIENT_ROWS]) if has_slopes else None))
@@ -71,6 +75,14 @@ def _sample(outcome: Outcome, columns: int) -> Ints:
         own = outcome.status[order] == status
         turn[own] = np.arange(own.sum())
     return order[np.sort(np.argsort(turn, kind="stable")[:most])]
+
+
+def _missed(model: FittedModel, design: Chain, predictors: pd.DataFrame, outcome: Outcome, most: int) -> MissedEffects:
+    """Judged on a plain random sample: one with more than its share of events would contradict a right model."""
+    rows = sample_rows(len(outcome), most, np.random.default_rng(0))
+    x, sample = model.encoder.transform(predictors.iloc[rows]), outcome[rows]
+    log_risks = log_risks_of(model.predictor.predict(x, sample.entry), 1 + outcome.has_competing)
+    return MissedEffects.find(follow_in_blocks(design, x), x.shape[1], log_risks, sample)
 
 
 def _design(x: Floats) -> Chain:
@@ -90,7 +102,7 @@ class _Cause:
     whole: Outcome
     edges: Floats
 
-    def variance(self, terms: Floats, columns: int) -> CauseVariance:
+    def variance(self, terms: Floats, columns: int, missed: Floats) -> CauseVariance:
         """The first `columns` terms are straight. The model's own effects are the scores' projection on the terms."""
         centred, scores = terms - terms.mean(axis=0), self.scores - self.scores.mean(axis=0)
         gram = centred.T @ centred / len(terms) + _PROJECTION_PENALTY * np.eye(terms.shape[1])
@@ -99,9 +111,9 @@ class _Cause:
         found = effects**2 * self._mean_squares
         prior = found.sum(axis=1) + unseen
         shares = (found.sum(axis=0) + unseen.sum()) / prior.sum() / self._mean_squares
-        known = (scores - centred @ effects)[:, 0].var() * self.whole.events / (_HIDDEN_PER_COLUMN * columns)
         variance = self._with_features(terms, prior, shares, rest=np.zeros(len(shares)))
-        return variance.with_direction(np.append(-effects[:, 0], 1), _HIDDEN_VARIANCE / (1 + known))
+        variance = variance.with_direction(np.append(-effects[:, 0], 1), _HIDDEN_VARIANCE)
+        return replace(variance, missed=missed)
 
     def wide_variance(self, x: Floats, slopes: Floats | None) -> CauseVariance:
         """Every patient has the mean variance. Without `slopes`, the model's effects are taken to be equally large."""

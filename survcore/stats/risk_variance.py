@@ -6,7 +6,8 @@ those at risk (Tsiatis 1981). With w = ∂ risk / ∂ log hazard, and b the cosi
 
     Var risk = Σ over c of [ Σₖ wₖ² / eventsₖ + Σᵣ gᵣ' Vᵣ gᵣ ],        gᵣ = Σₖ wₖ · bₖᵣ · (f − mₖ)
 
-The interval is symmetric in log(−log(1 − risk)).
+The interval is symmetric in log(−log(1 − risk)). Where a model is known to miss effects d, its risk is short by
+Σ over c of g₀' d, and the limit on that side is moved out by as much.
 """
 
 from collections.abc import Sequence
@@ -23,8 +24,8 @@ from survcore.stats.outcome import Outcome
 _EQUAL_PIECES = 10
 # A smaller chance of being event-free is lost in the rounding of the risks.
 LEAST_SURVIVAL = 1e-9
-# With this standard error an interval already runs from 0 to 1.
-LARGEST_ERROR = 20.0
+# With its limits this far from the log hazard, an interval already runs from 0 to 1.
+LONGEST_REACH = 40.0
 
 
 def piece_edges(outcome: Outcome, causes: int) -> Floats:
@@ -59,6 +60,7 @@ class CauseVariance(Part, kind="cause_variance"):
         Vᵣ = directions · diag(variancesᵣ) · directions'
     rest : shape (scores,); the variance of effects that no feature stands for, the same for every patient
     spread : the standard deviation of the training patients' log-risks
+    missed : shape (features,); d, if any
     """
 
     events: Floats
@@ -68,6 +70,7 @@ class CauseVariance(Part, kind="cause_variance"):
     variances: Floats
     rest: Floats
     spread: float
+    missed: Floats | None = None
 
     def of_risk(self, weights: Floats, covered: Floats, features: Floats) -> Floats:
         """For w and the share of each piece that counts, both (patients, pieces), and (patients, features)."""
@@ -78,6 +81,12 @@ class CauseVariance(Part, kind="cause_variance"):
             distance = total[:, None] * features - own @ self.centres
             variance += np.square(distance @ self.directions) @ variances + rest * total**2
         return np.asarray(variance)
+
+    def shortfall(self, weights: Floats, features: Floats) -> Floats:
+        """What the `missed` effects would add to each patient's risk."""
+        if self.missed is None:
+            return np.zeros(len(weights))
+        return np.asarray(weights.sum(axis=1) * (features @ self.missed) - weights @ (self.centres @ self.missed))
 
     def with_direction(self, direction: Floats, variance: float) -> Self:
         """With a further error in the constant log-risk: features · `direction`, times a factor of this variance."""
@@ -95,6 +104,7 @@ class CauseVariance(Part, kind="cause_variance"):
             centres=self.centres[piece],
             variances=self.variances * slope**2,
             rest=self.rest * slope**2,
+            missed=None if self.missed is None else self.missed * slope,
         )
         log_risk = np.pad([1 / self.spread], (len(self.directions) - 1, 0))
         return moved if slope == 1 else moved.with_direction(log_risk, 1 / outcome.events)
@@ -112,10 +122,12 @@ def risk_limits(
     # Two causes share out each step only nearly in proportion, so one's risk can dip by a hair.
     rising = np.maximum.accumulate(np.minimum(at_edges, at_end), axis=2)
     weights = _weights(np.pad(rising, ((0, 0), (0, 0), (1, 0))))
-    variance = sum(cause.of_risk(own, covered, f) for cause, own, f in zip(causes, weights, features, strict=False))
+    parts = list(zip(causes, weights, features, strict=False))
+    spread = Z95 * np.sqrt(sum(cause.of_risk(own, covered, f) for cause, own, f in parts))
+    short = np.asarray(sum(cause.shortfall(own, f) for cause, own, f in parts))
     hazard = -np.log1p(-np.where(risk > 0, risk, np.nan))
-    error = np.minimum(np.sqrt(variance) / ((1 - risk) * hazard), LARGEST_ERROR)
-    return np.asarray(-np.expm1(-hazard * np.exp(np.outer([-Z95, Z95], error))))
+    reach = np.array([short.clip(max=0) - spread, short.clip(min=0) + spread]) / ((1 - risk) * hazard)
+    return np.asarray(-np.expm1(-hazard * np.exp(reach.clip(-LONGEST_REACH, LONGEST_REACH))))
 
 
 def _weights(risks: Floats) -> Floats:

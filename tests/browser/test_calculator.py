@@ -100,7 +100,7 @@ def one_page_and_no_wider_than_the_phone(page):
 
 
 def test_the_models_below_use_every_kind_of_step():
-    described = json.dumps([model_description(model)[0]["predictor"] for model, _ in models().values()])
+    described = json.dumps([model_description(model)[0] for model, _ in models().values()])
     steps = {kind for kind, part in Part.kinds.items() if issubclass(part, Step)}
     assert steps <= set(re.findall(r'"kind": "(\w+)"', described))
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import survcore
-from benchmarks.intervals import Truth, coverage
+from benchmarks.intervals import Truth, bent, coverage
 from survcore.data.encoding import Encoder
 from survcore.data.entry import patients_of
 from survcore.errors import InputError
@@ -77,10 +77,19 @@ def test_recalibrated_to_one_risk_for_all_it_is_aalen_johansens():
 
 
 @pytest.mark.parametrize(
-    "truth", [Truth(), Truth(competing=True, late=True), Truth(columns=200, factors=10, patients=300)]
+    "truth", [Truth(), Truth(bent), Truth(competing=True, late=True), Truth(columns=200, factors=10, patients=300)]
 )
 def test_it_covers_the_true_risk_without_being_vague(truth):
     assert 0.85 <= coverage(truth, "cox", {}, cohorts=4) <= 0.98
+
+
+def test_it_reaches_out_only_towards_an_interaction_that_the_model_lacks():
+    frame, outcome, _ = Truth(bent).draw(600, seed=0)
+    model = run(table_of(frame.to_numpy(), outcome), "cox", validation={"scheme": "none"}).model
+    patients = pd.concat([typical_patient(model, {"x0": 1.5, "x3": value}) for value in (1.5, -1.5)])
+    risk, limits = model.risk(patients, [0.3]), model.risk_interval(patients, [0.3])
+    below, above = np.abs(np.log(np.log1p(-limits) / np.log1p(-risk)))[..., 0]
+    assert above - below == pytest.approx([0.4 * 1.5**2, -0.4 * 1.5**2], abs=0.3)
 
 
 def test_it_holds_the_risk_and_widens_away_from_the_training_patients():

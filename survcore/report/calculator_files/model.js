@@ -106,6 +106,7 @@ const STEPS = {
     const powers = [1, x[column], ...splineTerms(x[column], knots[at])];
     return [0, 1].map((term) => dot(powers, mixing[at].map((row) => row[term])));
   })],
+  products: (x, { first, second }) => [...x, ...first.map((column, each) => x[column] * x[second[each]])],
   linear: (x, { weight, bias, activation }, member) => weight[member % weight.length].map((row, at) => {
     const output = dot(row, x) + bias[member % bias.length][0][at];
     return activation ? ACTIVATIONS[activation](output) : output;
@@ -150,7 +151,7 @@ function risksOf(hazards, grid) {
 }
 
 // survcore/stats/risk_variance.py
-const LEAST_SURVIVAL = 1e-9, LARGEST_ERROR = 20, Z95 = 1.959963984540054;
+const LEAST_SURVIVAL = 1e-9, LONGEST_REACH = 40, Z95 = 1.959963984540054;
 
 function weightsOf(risks) {
   const survival = risks.map((both) => Math.max(1 - sum(both), LEAST_SURVIVAL));
@@ -173,6 +174,9 @@ function varianceOf(cause, weights, covered, features) {
   }));
 }
 
+const shortfallOf = ({ missed, centres }, weights, features) =>
+  missed ? sum(weights.map((weight, at) => weight * (dot(missed, features) - dot(missed, centres[at])))) : 0;
+
 // survcore/models/uncertainty.py: a function from a time to the 95% limits of the risk, or to null if there are none.
 function limitsOf({ design, edges, causes }, x, plain, risksAt, entry) {
   const ends = edges.slice(1), atEdges = ends.map(risksAt), terms = design.length ? follow(design, x, 0) : [];
@@ -183,9 +187,11 @@ function limitsOf({ design, edges, causes }, x, plain, risksAt, entry) {
     for (const both of atEdges) rising.push(both.map((each, at) => clip(each, rising.at(-1)[at], atEnd[at])));
     const weights = weightsOf(rising);
     const covered = ends.map((end, at) => (clip(time, edges[at], end) - clip(entry ?? -Infinity, edges[at], end)) / (end - edges[at]));
-    const variance = sum(causes.map((cause, at) => varianceOf(cause, weights[at], covered, [...terms, plain[at]?.scores[0] ?? 0])));
-    const error = Math.min(Math.sqrt(variance) / ((1 - risk) * hazard), LARGEST_ERROR);
-    return [-Z95, Z95].map((z) => -Math.expm1(-hazard * Math.exp(z * error)));
+    const features = causes.map((_, at) => [...terms, plain[at]?.scores[0] ?? 0]);
+    const spread = Z95 * Math.sqrt(sum(causes.map((cause, at) => varianceOf(cause, weights[at], covered, features[at]))));
+    const short = sum(causes.map((cause, at) => shortfallOf(cause, weights[at], features[at])));
+    const reach = [Math.min(short, 0) - spread, Math.max(short, 0) + spread].map((each) => each / ((1 - risk) * hazard));
+    return reach.map((each) => -Math.expm1(-hazard * Math.exp(clip(each, -LONGEST_REACH, LONGEST_REACH))));
   };
 }
 
