@@ -8,7 +8,7 @@ from pages.ui.data.overview import show_cohort
 from pages.ui.data.predictors import id_input, join_input, predictors_input, undo_button, with_edits
 from pages.ui.data.questions import answered
 from pages.ui.data.state import Edit
-from pages.ui.data.steps import competing_input, steps_input
+from pages.ui.data.steps import steps_input
 from pages.ui.data.upload import table_input
 from pages.ui.data.words import with_words, words_input
 from pages.ui.frame import page
@@ -85,10 +85,7 @@ def build(ws: Workspace, table: Table, spec: CohortSpec, second: Table | None) -
         return ws.computed(build_cohort, table, asked, second), asked
 
     with st.spinner("Checking the columns…"):
-        built = answered(state, with_edits(state, spec, table, state.edits.get([])), with_answers)
-        if built and built[0].spec.competing_in_words:
-            return with_answers(competing_input(state, built[1], built[0].spec))
-    return built
+        return answered(state, with_edits(state, spec, table, state.edits.get([])), with_answers)
 
 
 def confirmed(ws: Workspace, cohort: Cohort) -> bool:

@@ -7,7 +7,8 @@ from pages.ui.research.runs import show_comparison, show_recipes, show_search
 from pages.ui.research.sweep import show_sweep
 from pages.ui.views import show_open_tab
 
-VIEWS = {"Sweep": show_sweep, "Compare runs": show_comparison, "Search": show_search, "Repeat in code": show_recipes}
-
 with page("Research", "Map two settings, compare runs, or take a run into your own code.") as ws:
-    show_open_tab({title: partial(show, ws) for title, show in VIEWS.items()}, "research/tab")
+    views = {"Sweep": show_sweep, "Compare runs": show_comparison, "Repeat in code": show_recipes}
+    if ws.run and (result := ws.result(ws.run)) and result.trials:
+        views["Search"] = show_search
+    show_open_tab({title: partial(show, ws) for title, show in views.items()}, "research/tab")

@@ -1,13 +1,15 @@
 """How well the model does on patients it never saw."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
-from pages.ui.downloads import download
+from pages.ui.downloads import Offer, download
 from pages.ui.frame import page, require_result
 from pages.ui.inputs import ask
 from pages.ui.model.source import time_input
-from pages.ui.results.findings import FindingsView, show_report_downloads
+from pages.ui.results.findings import FindingsView, more_downloads, report_download
 from pages.ui.results.ratios import chosen_ratios
 from pages.ui.results.risk_groups import chosen_cuts, cuts_input
 from pages.ui.results.state import ResultsState
@@ -20,7 +22,7 @@ from survcore.explain.typical_patients import typical_patients
 from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
 from survcore.report.calculator import calculator_html, why_no_calculator
-from survcore.report.findings import findings_of
+from survcore.report.findings import Findings, findings_of
 from survcore.report.handover import with_verdict
 from survcore.runs.result import Result
 
@@ -50,10 +52,26 @@ def show_patient_curves(ws: Workspace, state: ResultsState, result: Result) -> N
         side_by_side(figures, "patients")
 
 
+def show_downloads(result: Result, findings: Findings) -> None:
+    report_download(findings)
+    if not why_no_calculator(result.model):
+        help = "One file that gives this model’s risks in any browser, on a phone too. It holds no patient rows."
+        download("Calculator", lambda: calculator_html(with_verdict(findings)), "calculator.html", help)
+    help = "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
+    download("Model", lambda: model_bytes(with_verdict(findings)), "model.survcore", help)
+    offers = {}
+    if (beside := result.models[YARDSTICK]) is not result.model:
+        cox = partial(with_verdict, findings, findings.cox)
+        if not why_no_calculator(beside):
+            offers["Cox calculator"] = Offer(lambda: calculator_html(cox()), "cox-calculator.html")
+        offers["Cox model"] = Offer(lambda: model_bytes(cox()), "cox.survcore")
+    more_downloads(findings, offers)
+
+
 with page("Results", "How well the model does on patients it never saw.") as ws:
     run, result = require_result(ws)
     state, model = ws.state.results[run.id], result.model
-    st.markdown(f"**{literal(run.record().title)}**")
+    st.caption(f"**{literal(run.record().title)}**")
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         horizon = model.horizon
@@ -65,17 +83,7 @@ with page("Results", "How well the model does on patients it never saw.") as ws:
     with top:
         view.verdict()
     with controls:
-        help = (
-            "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
-        )
-        download("Model", lambda: model_bytes(with_verdict(findings)), "model.survcore", help)
-        if result.models[YARDSTICK] is not model:
-            help = "The Cox model that was fitted beside it."
-            download("Cox model", lambda: model_bytes(with_verdict(findings, findings.cox)), "cox.survcore", help)
-        if not why_no_calculator(model):
-            help = "One file that gives this model’s risks in any browser, on a phone too. It holds no patient rows."
-            download("Calculator", lambda: calculator_html(with_verdict(findings)), "calculator.html", help)
-        show_report_downloads(findings)
+        show_downloads(result, findings)
         if st.button("Look at one patient", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/patient.py")
     view.tabs(

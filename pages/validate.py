@@ -9,7 +9,7 @@ from pages.ui.frame import page
 from pages.ui.inputs import ask
 from pages.ui.model.source import model_input, needed, with_time_unit
 from pages.ui.predict.matching import matched, second_table_input
-from pages.ui.results.findings import FindingsView, show_report_downloads
+from pages.ui.results.findings import FindingsView, more_downloads, report_download
 from pages.ui.text import literal, short_digest
 from pages.ui.times import horizon_input
 from pages.ui.validate.rivals import rivals_input
@@ -76,7 +76,8 @@ def show_validation(
             help="Makes a new model that ranks patients in the same order, but whose risks suit this table. The level "
             "corrects risks that are too high or low; the spread, risks that are too extreme or too alike.",
         )
-        rivals = rivals_input(ws, state, model, cohort, result)
+        with st.popover("Compare with other models"):
+            rivals = rivals_input(ws, state, model, cohort, result)
     findings = ws.computed(external_findings, model, cohort, horizon, recalibration, rivals)
     view = FindingsView(ws, state, findings)
     with top:
@@ -92,7 +93,8 @@ def show_validation(
                 "recalibrated.survcore",
                 help,
             )
-        show_report_downloads(findings)
+        report_download(findings)
+        more_downloads(findings, {})
     view.tabs({})
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from pages.ui.downloads import download
+from pages.ui.downloads import Offer, download_menu
 from pages.ui.screen import sent_by
 from pages.ui.text import literal
 from survcore.explain.selection import Selection
@@ -14,11 +14,11 @@ from survcore.export.screen import to_plotly
 from survcore.export.tables import file_name
 from survcore.figure import Figure
 
-_DOWNLOADS = {
-    "png": "A picture at 300 dpi, for slides and documents.",
-    "svg": "A drawing that can be edited and enlarged.",
-    "pdf": "A drawing for journals.",
-    "csv": "The numbers behind the figure.",
+_FORMATS = {
+    "png": "PNG, a picture at 300 dpi",
+    "svg": "SVG, a drawing to edit",
+    "pdf": "PDF, for journals",
+    "csv": "CSV, the numbers",
 }
 _TOOLBAR = {"displaylogo": False, "showSendToCloud": False, "modeBarButtonsToRemove": ["toImage", "autoScale2d"]}
 
@@ -57,11 +57,13 @@ def _selection(event: Any) -> Selection:
 
 
 def show_downloads(figure: Figure, key: str) -> None:
-    """A button for each format."""
-    with st.container(horizontal=True, horizontal_alignment="right", key=f"{key}-downloads"):
-        for kind, help in _DOWNLOADS.items():
-            name = file_name(figure.title, kind)
-            download(kind.upper(), partial(_contents, figure, kind), name, help, f"{key}-{kind}", type="tertiary")
+    """A menu of the formats."""
+    offers = {
+        words: Offer(partial(_contents, figure, kind), file_name(figure.title, kind))
+        for kind, words in _FORMATS.items()
+    }
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        download_menu("Save figure", offers, key, type="tertiary")
 
 
 def _contents(figure: Figure, kind: str) -> bytes:

@@ -7,16 +7,16 @@ session's web socket, so it never has an address that someone else could open.
 
 import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
 
-from pages.ui.screen import Parcel, screen
+from pages.ui.screen import Parcel, screen, sent_by
 from pages.ui.text import literal
 from survcore.export.tables import csv_bytes, file_name
 from survcore.service.failures import known_reason
@@ -41,6 +41,13 @@ _makers = ThreadPoolExecutor(thread_name_prefix="download")
 _saver = st.components.v2.component("survcore_save_file", js=_SAVE)
 
 
+class Offer(NamedTuple):
+    """A file that is made only when it is picked."""
+
+    contents: Callable[[], bytes]
+    name: str
+
+
 def name_downloads_after(subject: str) -> None:
     """Start the name of each file from this page with the run or model that it is about."""
     screen().subject = subject
@@ -56,13 +63,29 @@ def download(
     label: str, contents: Callable[[], bytes], name: str, help: str | None = None, key: str = "", **looks: Any
 ) -> None:
     """A button that saves `contents()`, which is called only on a click. Give a `key` if a page repeats the label."""
-    now, key = screen(), f"download-{key or label}"
+    key = f"download-{key or label}"
+    st.button(label, key=key, help=help, on_click=_want, args=[key], icon=":material/download:", **looks)
+    _make_if_wanted(key, contents, name)
+
+
+def download_menu(label: str, offers: Mapping[str, Offer], key: str = "", **looks: Any) -> None:
+    """One button for several files, each offered under its own words."""
+    key = f"downloads-{key or label}"
 
     def want() -> None:
-        now.wanted = key
+        _want(f"{key}/{sent_by(key)}")
 
-    st.button(label, key=key, help=help, on_click=want, icon=":material/download:", **looks)
-    if now.wanted == key:
+    st.menu_button(label, list(offers), key=key, on_click=want, icon=":material/download:", **looks)
+    for words, offer in offers.items():
+        _make_if_wanted(f"{key}/{words}", *offer)
+
+
+def _want(key: str) -> None:
+    screen().wanted = key
+
+
+def _make_if_wanted(key: str, contents: Callable[[], bytes], name: str) -> None:
+    if (now := screen()).wanted == key:
         if not now.drawing:  # Only a fragment is being redrawn, and it has the rest of the page's values as they were.
             st.rerun()
         now.wanted = None

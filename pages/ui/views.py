@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.ui.charts import show_figure
+from pages.ui.text import literal
 from survcore.explain.selection import Selection
 from survcore.figure import Figure
 
@@ -15,6 +17,15 @@ def show_open_tab(views: Mapping[str, Callable[[], None]], key: str) -> None:
         if tab.open:
             with tab:
                 show()
+
+
+def folded(title: str, key: str, chosen: str) -> DeltaGenerator | None:
+    """An expander, or None while it is closed. What was `chosen` then stands below it: a new title would close it."""
+    with st.container(gap="xxsmall"):
+        section = st.expander(title, key=key, on_change="rerun")
+        if chosen and not section.open:
+            st.caption(literal(chosen))
+    return section if section.open else None
 
 
 def side_by_side(figures: Sequence[Figure], key: str, on_select: Callable[[Selection], None] | None = None) -> None:

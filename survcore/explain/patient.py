@@ -154,11 +154,13 @@ def durations(model: FittedModel, found: Outlook) -> list[tuple[str, str, str]]:
         return f"{time / per:{',.0f' if time / per >= 100 else '.3g'}} {unit}".strip()
 
     either, free = ("either event", "free of both") if model.has_competing else ("the event", "event-free")
+    # With a competing event, "survival" would read as being alive.
+    kind = "time free of both" if model.has_competing else "survival"
     median = "not reached" if found.median is None else duration(found.median)
     mean = duration(found.restricted_mean)
     return [
-        ("Median survival", median, f"The time by which half of such patients have had {either}, if in follow-up."),
-        ("Restricted mean survival", mean, f"Mean time {free} {span_words(model, found.horizon)}."),
+        (f"Median {kind}", median, f"The time by which half of such patients have had {either}, if in follow-up."),
+        (f"Restricted mean {kind}", mean, f"Mean time {free} {span_words(model, found.horizon)}."),
     ]
 
 

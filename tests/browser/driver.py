@@ -1,6 +1,7 @@
 """Start the real dashboard, and use it as a person would."""
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -186,6 +187,12 @@ def download(page, control):
     return started.value.path()
 
 
+def offer(page, menu, start):
+    """Open a menu of downloads, on a page or in a part of one, and give the entry that starts with these words."""
+    button(page, menu).click()
+    return getattr(page, "page", page).get_by_role("menuitem").filter(has_text=re.compile(f"^{re.escape(start)}"))
+
+
 def pick(page, label, option):
     """Pick an option of a set of radio buttons."""
     page.get_by_role("radiogroup", name=label).get_by_text(option, exact=True).click()
@@ -241,8 +248,11 @@ def start_endless_run(page):
     """On the Train page. The run ends only when it is cancelled."""
     if not page.get_by_label("Epochs", exact=True).is_visible():
         page.get_by_text("Advanced settings").click()
-    page.get_by_text("Early stopping", exact=True).click()
+        idle(page)  # The switch moves while the inputs above it load, and a click that missed it would let the run end.
     fill(page, "Epochs", 1_000_000)
+    page.get_by_text("Early stopping", exact=True).click()
+    idle(page)
+    expect(page.get_by_label("Early stopping", exact=True)).not_to_be_checked()
     button(page, "Train").click()
     expect(button(page, "Cancel")).to_be_visible()
 

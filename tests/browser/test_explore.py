@@ -15,7 +15,7 @@ from survcore.explain.wording import percent
 from survcore.parallel import using
 from survcore.service.store import Ending, Store
 from survcore.service.user_files import UserFiles
-from tests.browser.driver import Server, button, choose, click, download, fill, go_to, idle, pick, upload, visit
+from tests.browser.driver import Server, button, choose, click, download, fill, go_to, idle, offer, pick, upload, visit
 from tests.explain.cohorts import motion_run
 
 HOSTILE = "![x](fetched.png) <b>$a$</b> *size*"
@@ -65,7 +65,7 @@ def tab(page, name):
 
 
 def table(page, name, within=None):
-    control = button(page.locator(f".st-key-{within}-downloads") if within else page, name)
+    control = offer(page.locator(f".st-key-downloads-{within}"), "Save figure", name) if within else button(page, name)
     return pd.read_csv(io.BytesIO(download(page, control).read_bytes()))
 
 

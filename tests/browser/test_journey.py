@@ -18,6 +18,7 @@ from tests.browser.driver import (
     download,
     go_to,
     line,
+    offer,
     pick,
     press_train,
     start_endless_run,
@@ -50,7 +51,7 @@ def test_a_csv_becomes_a_model_that_predicts_as_python_and_the_command_do(page, 
     pick(page, "Model", title)
     watch_curves_advance(page, CHARTS[model])
     press_train(page)
-    picture = Image.open(io.BytesIO(download(page, button(page, "PNG")).read_bytes()))
+    picture = Image.open(io.BytesIO(download(page, offer(page, "Save figure", "PNG")).read_bytes()))
     assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
 
     assert main(["fit", str(file), "--time", "time", "--event", "event", "--model", model, "--out", str(tmp_path)]) == 0

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from survcore import Plan, load_model, run
 from survcore.data.examples import EXAMPLES
 from survcore.report.findings import findings_of
-from tests.browser.driver import button, choose, click, download, idle, train_example
+from tests.browser.driver import button, choose, click, download, idle, offer, train_example
 
 
 def open_tab(page, name):
@@ -22,8 +22,8 @@ def test_results_show_the_numbers_of_python_at_any_horizon_and_export_them(page)
     verdict = page.locator(".st-key-verdict")
     expect(verdict).to_contain_text(str(findings_of(result).verdict))
     expect(page.locator(".js-plotly-plot")).to_contain_text("At risk")
-    assert download(page, button(page, "PNG")).read_bytes().startswith(b"\x89PNG")
-    assert "High risk, predicted" in set(pd.read_csv(download(page, button(page, "CSV"))).series)
+    assert download(page, offer(page, "Save figure", "PNG")).read_bytes().startswith(b"\x89PNG")
+    assert "High risk, predicted" in set(pd.read_csv(download(page, offer(page, "Save figure", "CSV"))).series)
 
     for tab, charts in {
         "Patient curves": 2,
@@ -48,7 +48,7 @@ def test_results_show_the_numbers_of_python_at_any_horizon_and_export_them(page)
     )
 
     assert load_model(download(page, button(page, "Model"))).patients == 686
-    with ZipFile(download(page, button(page, "Everything (ZIP)"))) as files:
+    with ZipFile(download(page, offer(page, "More", "Everything"))) as files:
         assert Plan.from_json(files.read("plan.json")).horizon == 730
     page.set_content(download(page, button(page, "Report")).read_text(encoding="utf-8"))
     expect(page.get_by_role("heading", name="Measures at 730 days")).to_be_visible()

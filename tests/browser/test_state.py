@@ -13,7 +13,7 @@ from survcore.explain.patient import outlook, typical_patient
 from survcore.figure import MAX_SCATTER_POINTS
 from survcore.parallel import using
 from survcore.service.store import Store
-from tests.browser.driver import button, choose, click, go_to, idle, pick, show_run, take_example, visit
+from tests.browser.driver import button, choose, click, go_to, idle, offer, pick, show_run, take_example, visit
 from tests.pages.dashboard import keep_result
 from tests.runs.cohorts import small_table
 from tests.waiting import wait_until
@@ -52,7 +52,7 @@ def test_a_slow_download_arrives_though_the_page_is_left(page, server, run):
     show_run(page, server, run, "results")
     files = []
     page.on("download", lambda file: files.append(file))
-    button(page, "Everything (ZIP)").click()
+    offer(page, "More", "Everything").click()
     wait_until(lambda: page.get_by_text("Preparing").count() or files)
     go_to(page, "Runs")
     wait_until(lambda: page.wait_for_timeout(20) or files)

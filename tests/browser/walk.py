@@ -30,7 +30,7 @@ TYPED = ["2", "3", "7,5", "0,4", "40", "1,000", "1 year", "", "-1", "many"]
 # What starts or removes a run or a file. The short walk leaves these alone, so that it never depends on timing.
 DRASTIC = re.compile(r"Train\s*$|Retrain|Start the|Resume|Delete|Remove|Discard|Use another|Use other")
 # Files that hold nothing but what they were made from: no date, and no random ID.
-REPEATABLE = re.compile(r"CSV|predictions|Summary|Plan|Script|share")
+REPEATABLE = re.compile(r"CSV|Save figure|predictions|Summary|Plan|Script|share")
 CONTROLS = {
     "type": '[data-testid="stTextInput"] input',
     "select": '[data-testid="stSelectbox"] input, [data-testid="stMultiSelect"] input',
@@ -163,6 +163,8 @@ class Walk:
         self.page.on("download", keep := lambda file: files.append(file))
         if control.count():
             control.click()
+            if key.startswith("st-key-downloads-"):
+                self.page.get_by_role("menuitem", name="CSV").click()
             idle(self.page)
             if control.count() and not self.unreadable():
                 wait_until(lambda: self.page.wait_for_timeout(20) or files)
@@ -174,7 +176,7 @@ class Walk:
 
     def check(self):
         about = "all => all.filter(each => each.checkVisibility()).map(each => [each.className, each.innerText])"
-        offered = self.main.locator('[class*="st-key-download-"]').evaluate_all(about)
+        offered = self.main.locator('[class*="st-key-download"]').evaluate_all(about)
         keys = [re.search(r"st-key-\S+", names)[0] for names, label in offered if REPEATABLE.search(label)]
         key = self.random.choice(keys) if keys else None
         file = key and self.download(key)

@@ -12,7 +12,7 @@ from survcore.explain.contributions import contributions, contributions_figure
 from survcore.explain.effects import effect_figure, effect_over_time_figure, surface_figure
 from survcore.explain.hazards import changes_with_time
 from survcore.explain.importance import permutation_importance, saliency
-from survcore.explain.patient import cautions, outlook, typical_patient
+from survcore.explain.patient import cautions, durations, outlook, typical_patient
 from survcore.explain.patient_curves import outlook_figures, what_if_figure
 from survcore.explain.treatment import Treatment, contrast_figure, treatment_contrast
 from survcore.explain.treatment_evidence import arms_figure, arms_hazard_ratio, treatment_evidence
@@ -31,6 +31,7 @@ def test_three_endings_are_given_in_words_as_people_and_as_stacked_curves():
     model, patient = registry_patient()
     found, (event, competing) = outlook(model, patient), model.prediction(patient).risks([60]).ravel()
     assert (found.risk, found.competing_risk) == (event, competing)
+    assert durations(model, found)[0][0] == "Median time free of both"
     assert found.counts == (round(100 * event), round(100 * competing), 100 - sum(found.counts[:2]))
     assert (
         "about {} would have the event (relapse) within 5 years of entry, about {} would have a competing event "

@@ -108,7 +108,12 @@ class Tab:
         self.widget(label, nth).click()
         return self.redraw()
 
-    def download(self, label, nth=0):
-        """The file that the button gives, with its `name` and `contents`; None if it gives none."""
-        parcels = self.click(label, nth).app.session_state["screen"].parcels
+    def download(self, label, nth=0, *, pick=None):
+        """The file that the button gives, or the menu's entry that starts with `pick`; None if there is none.
+
+        It has a `name` and `contents`.
+        """
+        control = self.widget(label, nth)
+        control.click(next(each for each in control.options if each.startswith(pick))) if pick else control.click()
+        parcels = self.redraw().app.session_state["screen"].parcels
         return parcels.pop() if parcels else None

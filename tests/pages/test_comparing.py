@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from zipfile import ZipFile
 
 import pandas as pd
@@ -15,6 +16,7 @@ def test_rivals_chosen_on_train_are_shown_on_results(tab):
     tab.take_example()
     tab.go("train", rivals=True).set("Model", "cox").set("Compare with other learners", True)
     tab.set("An existing score", "ph.ecog").set("The same model without", ["sex"]).click("Train")
+    assert re.search("Chosen: other learners; the score .*; without Sex", tab.go("train", rivals=False).text)
     tab.go("results", **{f"results/{tab.ws.run.id}/tab": "Other models"})
     table = pd.read_csv(io.BytesIO(tab.download("Comparison (CSV)").contents))
     assert table.Model[[1, 5, 7, 9]].tolist() == ["Without Sex", "Lasso", "Random survival forest", "Gradient boosting"]
@@ -28,7 +30,7 @@ def test_a_reference_level_reaches_the_table_and_the_plan_without_training_again
     run = tab.show(survcore.run(example.load(), plan))
     tab.go("results", **{f"results/{run.id}/tab": "Hazard ratios"}).set("Tumour grade", "I").reload()
     assert b"III vs I," in tab.download("Hazard ratios (CSV)").contents
-    with ZipFile(io.BytesIO(tab.download("Everything (ZIP)").contents)) as files:
+    with ZipFile(io.BytesIO(tab.download("More", pick="Everything").contents)) as files:
         assert json.loads(files.read("plan.json"))["reference"] == {"tgrade": "I"}
     assert "Its penalty pulls them" in tab.set("Fit", "penalised").text
 

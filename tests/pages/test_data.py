@@ -29,8 +29,10 @@ def test_clicking_one_word_for_death_leaves_the_other_to_be_said(tab):
     assert (len(built), built.outcome.events) == (115, (status == "Dead").sum() + 10)
     built = confirmed(tab.set("Died · 10 rows", "competing"))
     assert (built.outcome.competing.sum(), built.spec.caveat) == (10, "")
-    built = confirmed(tab.set("Give the risks that would hold if it could not occur", True))
+    tab.go("data", **STEPS, **{"data/words": True}).set("Step", "Censor the competing event")
+    built = confirmed(tab.click("Add this step"))
     assert (built.outcome.has_competing, built.spec.caveat) == (False, "if Died could not occur")
+    assert confirmed(tab.set("The competing event is", "death")).spec.caveat == "if death could not occur"
 
 
 def test_all_questions_stand_on_one_screen_and_can_be_answered_again(tab):

@@ -88,8 +88,13 @@ def test_an_opened_run_brings_its_own_patients_and_sliders_and_names_what_is_sho
     assert "120 patients" in tab.go("train", advanced=True).text
     assert (tab.widget("Dropout").value, tab.widget("Seed").value, tab.widget("Folds").value) == (0.45, "7", "2")
     assert tab.go("results").download("Model").name == "run-1-ward-7_model.survcore"
+    assert survcore.load_model(tab.download("More", pick="Cox model").contents).name == "cox"
+    calculator = tab.download("More", pick="Cox calculator").contents
+    assert (b"This is the Cox model" in calculator, b"DeepSurv" in calculator) == (True, False)
     plan = tab.go("research", **{"research/tab": "Repeat in code"}).download("Plan")
     assert f"--plan {plan.name}" in tab.text
+    assert "Search" not in [each.label for each in tab.app.tabs]
+    assert [box.label for box in tab.app.text_input] == ["Your table"]
     assert "**Run 1: Ward 7**" in tab.text
 
 

@@ -66,12 +66,13 @@ def test_a_split_by_column_asks_for_its_column_and_holds_for_that_cohort_only(ta
     assert plan_of(train_page(tab, "gbsg2")).validation == Validation()
 
 
-def test_one_switch_gives_the_published_proportional_hazards_model(tab):
-    train_page(tab).set("Proportional hazards, as published", True)
-    assert plan_of(tab).settings == {"time_varying": False}
-    assert tab.widget("Effects that change with time").value is False
-    tab.set("Effects that change with time", "auto")
-    assert (tab.widget("Proportional hazards, as published").value, plan_of(tab).settings) == (False, {})
+def test_the_folded_settings_name_what_was_changed_in_them(tab):
+    train_page(tab).set("Dropout", 0.5).set("Effects that change with time", False).set("Seed", "3")
+    assert plan_of(tab).settings == {"dropout": 0.5, "time_varying": False}
+    assert "Changed: seed, effects that change with time." in tab.go("train", advanced=False).text
+    tab.go("train", advanced=True).set("Effects that change with time", "auto").set("Seed", "0")
+    assert plan_of(tab).settings == {"dropout": 0.5}
+    assert "Changed" not in tab.go("train", advanced=False).text
 
 
 def test_a_column_that_looks_like_a_site_brings_one_switch_to_split_by_it(tab):

@@ -83,6 +83,7 @@ class StepForm(Section):
 
 class WordsState(Section):
     event_name: Choice[str]
+    competing_name: Choice[str]
     described: Choice[list[str]]  # the columns for which something was typed
     labels: Keyed[Choice[str]]
     units: Keyed[Choice[str]]
@@ -97,8 +98,6 @@ class DataState(TableState):
     new_step: Choice[str | None]
     step_form: Keyed[StepForm]  # by kind of step
     words: WordsState
-    competing_name: Choice[str]
-    censor_competing: Choice[bool]
     edits: Choice[list[Edit]]  # oldest first
     search: Choice[str]
     compare_by: Choice[str | None]

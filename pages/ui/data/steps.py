@@ -79,6 +79,11 @@ def _endpoint(field: str, words: str) -> Callable[[_Form], Answer | None]:
     return write
 
 
+def _censor_competing(_: _Form) -> Answer:
+    st.caption("Such risks are higher than real ones, and are not for telling a patient.")
+    return Answer("Give the risks that would hold if no competing event could occur", {"censor_competing": True})
+
+
 def _entry(form: _Form) -> Answer | None:
     name = form.column("At risk only from", "number", "date")
     unit = ask(
@@ -146,6 +151,7 @@ _STEPS: dict[str, Callable[[_Form], Answer | None]] = {
     "Keep only some rows": _keep_rows,
     "Count a further endpoint as the event": _endpoint("or_events", "Or the event"),
     "Add a competing event that has its own columns": _endpoint("competing_events", "Competing event"),
+    "Censor the competing event": _censor_competing,
     "Late entry, or age as the time scale": _entry,
     "Censor at a chosen time": _stop,
     "Visits, and a landmark": _visits,
@@ -160,7 +166,7 @@ def steps_input(state: DataState, spec: CohortSpec, table: Table, second: Table 
     """`spec` with the user's steps, which are listed so that each can be removed."""
     joined = state.second.upload.get("")
     steps = [step for step in state.steps.get([]) if step.second in ("", joined)]
-    title = "Add a step: keep rows, combine endpoints, late entry, visits, merge levels"
+    title = "Add a step: keep rows, combine endpoints, late entry, visits, merge levels, core predictors"
     section = st.expander(title, key=state.steps.key, on_change="rerun")
     if section.open:
         with section:
@@ -213,24 +219,3 @@ def _as_tuples(stored: Any) -> Any:
     if isinstance(stored, dict):
         return {key: _as_tuples(value) for key, value in stored.items()}
     return tuple(map(_as_tuples, stored)) if isinstance(stored, list | tuple) else stored
-
-
-def competing_input(state: DataState, spec: CohortSpec, decided: CohortSpec) -> CohortSpec:
-    """What to call the competing event that the cohort has, and whether to wish it away."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = ask(
-            st.text_input,
-            "Name of the competing event",
-            state.competing_name,
-            spec.competing_name,
-            placeholder=decided.but(competing_name="").competing_in_words,
-            width=300,
-        )
-        censor = ask(
-            st.checkbox,
-            "Give the risks that would hold if it could not occur",
-            state.censor_competing,
-            False,
-            help="That censors it. Such risks are higher than real ones, and are not for telling a patient.",
-        )
-    return spec.but(competing_name=name.strip(), censor_competing=censor)

@@ -21,7 +21,8 @@ def with_words(state: WordsState, spec: CohortSpec) -> CohortSpec:
         | {name: text.strip() for name in names if (text := part[name].get(None)) is not None}
         for field, part in (("labels", state.labels), ("units", state.units))
     }
-    return spec.but(event_name=state.event_name.get(spec.event_name).strip(), **typed)
+    event, competing = state.event_name.get(spec.event_name), state.competing_name.get(spec.competing_name)
+    return spec.but(event_name=event.strip(), competing_name=competing.strip(), **typed)
 
 
 def words_input(state: WordsState, spec: CohortSpec, predictors: Iterable[str]) -> None:
@@ -36,6 +37,8 @@ def words_input(state: WordsState, spec: CohortSpec, predictors: Iterable[str]) 
     with section:
         help = "It completes “the risk of …” on every page, figure and report."
         ask(st.text_input, "The event is", state.event_name, spec.event_name, placeholder="Such as death", help=help)
+        if unnamed := spec.but(competing_name="").competing_in_words:
+            ask(st.text_input, "The competing event is", state.competing_name, spec.competing_name, placeholder=unnamed)
         with st.grid(2, min_column_width=360):
             for name in list(predictors)[:_MOST_DESCRIBED]:
                 with st.container(horizontal=True, wrap=False):

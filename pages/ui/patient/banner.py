@@ -32,7 +32,7 @@ def banner() -> Banner:
     st.html(_STYLE)
     with st.container(border=True, key="risk-banner", gap="xxsmall"):
         with st.container(horizontal=True):
-            figures = st.container(horizontal=True, key="risk-figures")
+            figures = st.container(horizontal=True, key="risk-figures", gap="medium")
             controls = st.container(horizontal=True, vertical_alignment="bottom", width="content")
         return Banner(figures, controls, st.container(key="risk-cautions"))
 

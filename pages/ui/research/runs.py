@@ -74,9 +74,7 @@ def show_search(ws: Workspace) -> None:
     run, result = require_result(ws)
     state = ws.state.research.runs[run.id]
     st.markdown(f"**{literal(run.record().title)}**")
-    if not (trials := result.trials):
-        next_step("This run made no search. Choose Tune on the Train page to make one.", "train", "Go to Train")
-        return
+    trials = result.trials
     shares = ws.computed(setting_importance, trials)
     importance = [setting_importance_figure(result.plan.model, shares)] if len(shares) else []
     side_by_side([trials_figure(trials), *importance], "search")
@@ -98,17 +96,16 @@ def show_recipes(ws: Workspace) -> None:
     state = ws.state.research.runs[run.id]
     st.markdown(f"**{literal(run.record().title)}**")
     example = next((key for key, each in EXAMPLES.items() if each.title == result.cohort.name), None)
-    joined = next((each for digest in run.record().uploads[1:] if (each := ws.files.uploads.use(digest))), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         default, help = (
             download_name(f"{example}.csv") if example else result.cohort.name,
             "Its name or path on your computer.",
         )
         file = ask(st.text_input, "Your table", state.table, default, help=help, width=260)
-        default, help = joined.name if joined else "", "Only if the run joined a second table to the first."
-        second = ask(
-            st.text_input, "Second table", state.second_table, default, help=help, width=260, placeholder="None"
-        )
+        second = ""
+        if joins := run.record().uploads[1:]:
+            default = upload.name if (upload := ws.files.uploads.use(joins[0])) else "second-table.csv"
+            second = ask(st.text_input, "Second table", state.second_table, default, help=help, width=260)
         download("Plan", lambda: result.plan.to_json().encode(), PLAN_FILE, "Every choice behind this run.")
         if example:
             help = "The example’s patients, as a file."

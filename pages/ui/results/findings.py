@@ -1,12 +1,12 @@
 """A validation on the page: the verdict, the downloads, and a tab for each question that a reviewer asks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import streamlit as st
 
 from pages.ui.charts import show_figure
-from pages.ui.downloads import download, download_table
+from pages.ui.downloads import Offer, download, download_menu, download_table
 from pages.ui.inputs import ask
 from pages.ui.results.ratios import show_ratios
 from pages.ui.results.rivals import show_contest
@@ -29,21 +29,24 @@ _MOST_OPTIONS = 2000
 _MOST_ROWS_AS_TEXT = 15
 
 
-def show_report_downloads(findings: Findings) -> None:
-    # These import matplotlib, which is slow, so that waits for a click.
+def report_download(findings: Findings) -> None:
     def report() -> bytes:
-        from survcore.report.document import report_html
+        from survcore.report.document import report_html  # matplotlib loads slowly, so that waits for a click
 
         return report_html(findings)
+
+    download("Report", report, "report.html", "One file that opens offline and prints. It names no patient.")
+
+
+def more_downloads(findings: Findings, offers: Mapping[str, Offer]) -> None:
+    """A menu of the files that few need: these, and the ZIP of everything."""
 
     def everything() -> bytes:
         from survcore.report.outputs import bundle
 
         return bundle(findings)
 
-    download("Report", report, "report.html", "One file that opens offline and prints. It names no patient.")
-    help = "The report, every figure, the model, the plan, and each patient’s held-out prediction with their ID."
-    download("Everything (ZIP)", everything, "results.zip", help)
+    download_menu("More", {**offers, "Everything (ZIP), with patients’ IDs": Offer(everything, "results.zip")})
 
 
 class FindingsView:

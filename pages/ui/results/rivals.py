@@ -17,4 +17,4 @@ def show_contest(findings: Findings, show_plot: Callable[[], None]) -> None:
     download_table("Comparison (CSV)", table, "comparison.csv", "This table, for a spreadsheet.")
     show_plot()
     if findings.plan and not findings.plan.compare:
-        st.caption("To add a lasso, a forest and boosting, or an existing score, see “Compare with” on the Train page.")
+        st.caption("To add a lasso, a forest, boosting or a score, open “Compare with other models” on the Train page.")

@@ -10,14 +10,16 @@ from pages.ui.data.cohort import ChosenCohort, settled_cohort
 from pages.ui.inputs import ask, ask_number
 from pages.ui.text import literal
 from pages.ui.train.rivals import show_rivals
-from pages.ui.train.settings import DEFAULT_MODEL, can_tune, show_proportional_switch, show_setting
+from pages.ui.train.settings import DEFAULT_MODEL, can_tune, changed_settings, show_setting
 from pages.ui.train.state import TrainState
 from pages.ui.train.tries import follow_sliders
-from pages.ui.train.validation import offer_site_split, show_validation
+from pages.ui.train.validation import DEFAULTS, offer_site_split, show_validation
+from pages.ui.views import folded
 from pages.ui.workspace import Workspace
 from survcore.data.cohort import Cohort
 from survcore.errors import InputError
 from survcore.evaluation.baseline_columns import site_column
+from survcore.messages import listing
 from survcore.models.registry import MODELS
 from survcore.runs.advice import suited_model
 
@@ -63,8 +65,7 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
         model = _choose_model(state, chosen.cohort)
         efforts: dict[str, Any] = {"options": [False, True], "format_func": ["Quick", "Tune"].__getitem__}
         tune = can_tune(model) and ask(st.radio, "Effort", state.tune, False, help=_EFFORT, horizontal=True, **efforts)
-        preset, follow = MODELS[model].preset(tune), partial(follow_sliders, ws, chosen)
-        show_proportional_switch(state, model, preset, on_change=None if tune else follow)
+    preset, follow = MODELS[model].preset(tune), partial(follow_sliders, ws, chosen)
     sliders = [setting for setting in MODELS[model].settings if setting.prominent]
     with grid.container(gap="xxsmall"):
         for setting in sliders:
@@ -81,8 +82,8 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
             )
     offer_site_split(state.validation[chosen.source], chosen.cohort, ws.computed(site_column, chosen.cohort))
     show_rivals(state.rivals, chosen)
-    advanced = st.expander("Advanced settings", key="advanced", on_change="rerun")
-    if advanced.open:
+    advanced = folded("Advanced settings", "advanced", _advanced_changes(state, chosen, model, tune))
+    if advanced is not None:
         with advanced.grid(4, min_column_width=220):
             with suppress(InputError):  # A column that can't split the patients is explained by the Train button.
                 show_validation(state.validation[chosen.source], chosen.cohort)
@@ -92,6 +93,17 @@ def choose_settings(ws: Workspace, chosen: ChosenCohort) -> None:
             for setting in (each for each in MODELS[model].settings if not each.prominent):
                 show_setting(state, model, setting, preset[setting.name])
         advanced.button("Restore the defaults", icon=":material/undo:", on_click=_restore_defaults, args=(state, model))
+
+
+def _advanced_changes(state: TrainState, chosen: ChosenCohort, model: str, tune: bool) -> str:
+    """These would otherwise shape a run unseen."""
+    settings = changed_settings(state, model, tune)
+    changed = [
+        *["validation"] * (state.validation[chosen.source].scheme.get(DEFAULTS.scheme) != DEFAULTS.scheme),
+        *["seed"] * bool(state.seed.get(0)),
+        *(each.label.lower() for each in MODELS[model].settings if each.name in settings and not each.prominent),
+    ]
+    return f"Changed: {listing(changed, 6)}." if changed else ""
 
 
 def _restore_defaults(state: TrainState, model: str) -> None:

@@ -6,8 +6,8 @@ import streamlit as st
 
 from pages.ui.data.cohort import ChosenCohort
 from pages.ui.inputs import ask
-from pages.ui.text import literal
 from pages.ui.train.state import RivalsState
+from pages.ui.views import folded
 from survcore.messages import listing
 from survcore.models.rivals.fitting import LEARNERS, available_learners
 from survcore.runs.plan import Plan
@@ -34,25 +34,25 @@ def use_rivals(state: RivalsState, plan: Plan, source: str) -> None:
 
 
 def show_rivals(state: RivalsState, chosen: ChosenCohort) -> None:
-    """One switch for the other learners, and the rarer choices behind a button."""
+    """Folded, as few runs have any."""
     own, cohort = state.columns[chosen.source], chosen.cohort
-    with st.container(horizontal=True, vertical_alignment="center"):
+    asked, words = chosen_rivals(state, chosen), cohort.spec.column_in_words
+    named = ["other learners"] * bool(asked["compare"])
+    if score := asked["compare_score"]:
+        named.append(f"the score {words(score)}")
+    if without := asked["compare_without"]:
+        named.append(f"without {listing(map(words, without), 3)}")
+    section = folded("Compare with other models", "rivals", f"Chosen: {'; '.join(named)}." if named else "")
+    if section is None:  # Its menus are long in wide data, and every slider's move would send them again.
+        return
+    with section.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         titles = ", ".join(LEARNERS[name].title.lower() for name in available_learners())
         help = f"Also judges these on the same patients: {titles}. It takes longer, and they can’t be exported."
         ask(st.toggle, "Compare with other learners", state.learners, False, help=help)
-        popover = st.popover("Compare with a score, or with fewer predictors", key="rivals", on_change="rerun")
-        asked, words = chosen_rivals(state, chosen), cohort.spec.column_in_words
-        if score := asked["compare_score"]:
-            st.caption(literal(f"Score: {words(score)}."), width="content")
-        if without := asked["compare_without"]:
-            st.caption(literal(f"Without: {listing(map(words, without), 3)}."), width="content")
-        if not popover.open:  # Its menus are long in wide data, and every slider's move would send them again.
-            return
-        with popover:
-            predictors = list(cohort.predictors.columns[:_MOST_OPTIONS])
-            help = "A column with the score or stage that is used today. It is then kept out of the predictors."
-            menu = {"options": [*cohort.others.columns[:_MOST_OPTIONS], *predictors], "format_func": words}
-            score = ask(st.selectbox, "An existing score", own.score, None, index=None, help=help, **menu)
-            help = "Shows what these predictors add, by judging the same model without them."
-            menu = {"options": [name for name in predictors if name != score], "format_func": words}
-            ask(st.multiselect, "The same model without", own.without, [], select_all=False, help=help, **menu)
+        predictors = list(cohort.predictors.columns[:_MOST_OPTIONS])
+        help = "A column with the score or stage that is used today. It is then kept out of the predictors."
+        menu = {"options": [*cohort.others.columns[:_MOST_OPTIONS], *predictors], "format_func": words}
+        score = ask(st.selectbox, "An existing score", own.score, None, index=None, help=help, **menu)
+        help = "Shows what these predictors add, by judging the same model without them."
+        menu = {"options": [name for name in predictors if name != score], "format_func": words}
+        ask(st.multiselect, "The same model without", own.without, [], select_all=False, help=help, **menu)

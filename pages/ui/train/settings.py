@@ -18,7 +18,7 @@ from pages.ui.workspace import Workspace
 from survcore.errors import InputError
 from survcore.messages import quoted
 from survcore.models.registry import MODELS
-from survcore.models.settings import TIME_VARYING, Setting
+from survcore.models.settings import Setting
 from survcore.models.tuning import is_tuned
 from survcore.runs.compare import setting_text
 from survcore.runs.plan import Plan
@@ -124,23 +124,6 @@ def show_setting(state: TrainState, model: str, setting: Setting, preset: Any, *
         ask_number(setting.label, choice, preset, limits=limits, whole=whole, help=help, **empty)
 
 
-def show_proportional_switch(state: TrainState, model: str, preset: Mapping[str, Any], **options: Any) -> None:
-    """Where the preset lets effects change with time, one switch back to the published model."""
-    if usual := preset.get(TIME_VARYING.name):
-        ask_converted(
-            st.toggle,
-            "Proportional hazards, as published",
-            _choice(state, model, TIME_VARYING, usual),
-            usual,
-            lambda varying: varying is False,
-            lambda proportional: False if proportional else usual,
-            key=f"proportional-{model}",
-            help="Each predictor then matters as much early as late, and curves never cross. "
-            "Otherwise effects may change with time, as far as the data support it.",
-            **options,
-        )
-
-
 def use_settings(state: TrainState, model: str, values: Mapping[str, Any], tune: bool = False) -> None:
     """Set the Train page to the model with these values, and its preset for the rest."""
     state.model.set(model)
@@ -172,15 +155,21 @@ def open_run(ws: Workspace, run: Run) -> None:
     state.seed.set(plan.seed)
 
 
-def chosen_plan(state: TrainState, chosen: ChosenCohort) -> Plan:
-    """The plan that the Train page stands at, whether or not its inputs are on the screen."""
-    model = state.model.get(DEFAULT_MODEL)
-    tune = state.tune.get(False) and can_tune(model)
+def changed_settings(state: TrainState, model: str, tune: bool) -> dict[str, Any]:
+    """The values that differ from the preset's, by name."""
     preset, settings = MODELS[model].preset(tune), {}
     for setting in MODELS[model].settings:
         usual = preset[setting.name]
         if (value := _choice(state, model, setting, usual).get(usual)) != usual:
             settings[setting.name] = value
+    return settings
+
+
+def chosen_plan(state: TrainState, chosen: ChosenCohort) -> Plan:
+    """The plan that the Train page stands at, whether or not its inputs are on the screen."""
+    model = state.model.get(DEFAULT_MODEL)
+    tune = state.tune.get(False) and can_tune(model)
+    settings = changed_settings(state, model, tune)
     validation, seed = chosen_validation(state.validation[chosen.source], chosen.cohort), state.seed.get(0)
     plan = Plan(cohort=chosen.cohort.spec, model=model, tune=tune, settings=settings, validation=validation, seed=seed)
     return plan.but(**chosen_rivals(state.rivals, chosen))

@@ -27,7 +27,6 @@ def rivals_input(
         format_func=cohort.spec.column_in_words,
         index=None,
         placeholder="None",
-        width=240,
         help="A column of this table with the score or stage that is used today.",
     )
     help = "Fits a lasso, a forest, boosting and the run’s own rivals to its patients, and judges them on this table."
