@@ -1,6 +1,6 @@
 """The base of everything that a user chooses and a plan stores."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,6 +10,12 @@ from survcore.errors import InputError
 
 class Choices(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Only what differs from its default, of the dozens of fields."""
+        for name, value in super().__repr_args__():
+            if value != type(self).model_fields[str(name)].get_default(call_default_factory=True):
+                yield name, value
 
     def but(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""
@@ -34,7 +40,7 @@ class Request(Choices):
 
     GROUNDS: ClassVar[Mapping[str, Set[str]]] = {}  # the fields on which each decision rests
 
-    asked: dict[str, Any] = Field(default_factory=dict)
+    asked: dict[str, Any] = Field(default_factory=dict, repr=False)
 
     def but(self, **changes: Any) -> Self:
         """A checked copy with a further request."""

@@ -223,6 +223,10 @@ class Figure:
     def _repr_svg_(self) -> str:
         return str(import_module("survcore.export.print_figure").figure_bytes(self, "svg").decode())
 
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows no SVG in a notebook that someone else ran."""
+        return bytes(self.to_matplotlib()._repr_png_())
+
     def to_matplotlib(self) -> Any:
         """A `matplotlib.figure.Figure`, as it is drawn for the report."""
         return import_module("survcore.export.print_figure").to_matplotlib(self)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from survcore.arrays import Arrays
+from survcore.display import outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,8 @@ class Part:
     kinds: ClassVar[dict[str, type["Part"]]] = {}
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
+        if "__repr__" not in vars(cls):  # Set here, or `dataclass` would write one that prints every number.
+            cls.__repr__ = outline  # type: ignore[method-assign]
         if kind:
             cls.kind, Part.kinds[kind] = kind, cls
 

@@ -185,11 +185,16 @@ def external_cohort(
     )
 
 
+def as_frame(values: pd.Series | Mapping[str, Any]) -> pd.DataFrame:
+    """One patient's values by column, or lists of several patients'."""
+    by_column = isinstance(values, Mapping) and any(np.ndim(value) for value in values.values())
+    return pd.DataFrame(values if by_column else [dict(values)])
+
+
 def _read_like(source: Rows, spec: CohortSpec, options: ReadOptions | None) -> Table:
     """Detect this file's own dialect, but keep what the user said about missing values and repeated names."""
     if isinstance(source, pd.Series | Mapping):
-        by_column = isinstance(source, Mapping) and any(np.ndim(value) for value in source.values())
-        source = pd.DataFrame(source if by_column else [dict(source)])
+        source = as_frame(source)
     options, stored = options or ReadOptions(), spec.reading
     return read_table(
         source,

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from survcore.arrays import Bools, Floats, Ints, row_slices
+from survcore.display import outline
 from survcore.evaluation.follow_up_groups import FollowUpGroups
 from survcore.stats.outcome import CENSORED, Outcome
 from survcore.stats.prediction import Prediction
@@ -26,6 +27,8 @@ class Fold:
     rows: Ints
     prediction: Prediction
     label: str
+
+    __repr__ = outline
 
     @cached_property
     def score(self) -> Floats:

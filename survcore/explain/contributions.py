@@ -8,7 +8,7 @@ import pandas as pd
 from survcore.arrays import Bools, Floats, Ints, row_slices
 from survcore.explain.hazards import event_scores, is_proportional
 from survcore.explain.patient import risk_by
-from survcore.explain.values import is_wide, one_row, value_labels
+from survcore.explain.values import OnePatient, is_wide, one_row, value_labels
 from survcore.explain.wording import caveat_note, percent, risk_label
 from survcore.figure import Axis, Bars, Figure, Reference
 from survcore.models.abilities import Differentiable
@@ -22,7 +22,7 @@ _MOST_BARS = 12
 
 
 def contributions(
-    model: FittedModel, patient: pd.DataFrame, reference: pd.DataFrame | None = None, horizon: float | None = None
+    model: FittedModel, patient: OnePatient, reference: OnePatient | None = None, horizon: float | None = None
 ) -> pd.Series:
     """Each column's Shapley value: its share in the difference between two patients.
 
@@ -32,7 +32,7 @@ def contributions(
     Parameters
     ----------
     model : from `run` or `load_model`
-    patient, reference : frames of one row
+    patient, reference : each a frame of one row, a Series or a dict
         The reference is the typical patient by default, and takes the patient's entry
     horizon : with one, the shares sum to the difference in risk by then; without, to that in `model.predict`
 

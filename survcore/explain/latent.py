@@ -11,7 +11,7 @@ from survcore.data.cohort import Cohort
 from survcore.data.spec import CohortSpec
 from survcore.evaluation.figures.curves import observed_figure
 from survcore.explain.patient import risk_by
-from survcore.explain.values import one_row
+from survcore.explain.values import OnePatient, one_row
 from survcore.explain.wording import caveat_note, span_words
 from survcore.figure import PALETTE, Axis, Curve, Figure, Points
 from survcore.models.abilities import Reconstructs
@@ -97,7 +97,7 @@ def selection_figure(outcome: Outcome, selected: Bools, spec: CohortSpec) -> Fig
     return replace(figure, note=note)
 
 
-def reconstruction_figure(model: FittedModel, patient: pd.DataFrame) -> Figure:
+def reconstruction_figure(model: FittedModel, patient: OnePatient) -> Figure:
     """A patient's encoded input beside what is rebuilt from their code, each as a share of its column's range."""
     encoder = model.encoder
     given, typical = model.encode(one_row(patient)), encoder.transform(encoder.reference())

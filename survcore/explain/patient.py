@@ -9,7 +9,7 @@ import pandas as pd
 
 from survcore.arrays import Floats
 from survcore.explain import wording
-from survcore.explain.values import described_values, entry_column, is_wide, one_row, with_values
+from survcore.explain.values import OnePatient, described_values, entry_column, is_wide, one_row, with_values
 from survcore.explain.wording import endings, endings_to_have, percent, span_words
 from survcore.messages import listing
 from survcore.models.fitted import NO_INTERVAL, FittedModel
@@ -98,13 +98,13 @@ class Outlook:
     group: str
 
 
-def outlook(model: FittedModel, patient: pd.DataFrame, horizon: float | None = None) -> Outlook:
+def outlook(model: FittedModel, patient: OnePatient, horizon: float | None = None) -> Outlook:
     """The prediction for one patient, in numbers and in words.
 
     Parameters
     ----------
     model : from `run` or `load_model`
-    patient : a frame of one row
+    patient : a frame of one row, a Series or a dict
     horizon : the time after entry by which risks are given, in the model's unit; the model's own by default
 
     Examples

@@ -9,7 +9,7 @@ import pandas as pd
 
 from survcore.arrays import Floats
 from survcore.explain.patient import known_span, outlook
-from survcore.explain.values import one_row, value_labels, with_values
+from survcore.explain.values import OnePatient, one_row, value_labels, with_values
 from survcore.explain.wording import (
     ASSOCIATION,
     BEYOND_FOLLOW_UP,
@@ -112,14 +112,14 @@ def _stacked(model: FittedModel, patient: pd.DataFrame) -> Figure:
 
 
 def what_if_figure(
-    model: FittedModel, patient: pd.DataFrame, changes: Mapping[str, Any], horizon: float | None = None
+    model: FittedModel, patient: OnePatient, changes: Mapping[str, Any], horizon: float | None = None
 ) -> Figure:
     """The patient's curve as they are, and with some values changed.
 
     Parameters
     ----------
     model : from `run` or `load_model`
-    patient : a frame of one row
+    patient : a frame of one row, a Series or a dict
     changes : the new values, by column; None is a value that is not known
     horizon : the time after entry at which the note compares the risks; the model's own by default
 
@@ -128,7 +128,7 @@ def what_if_figure(
     >>> what_if_figure(model, patient, {"horTh": "yes"})  # doctest: +SKIP
     """
     horizon = horizon or model.horizon
-    pair = [one_row(patient), with_values(model, patient, changes)]
+    pair = [one_row(patient), with_values(model, one_row(patient), changes)]
     changed = ", ".join(value_labels(model, pair[1], list(changes)))
     before, after = (
         patient_curves_figure(model, frame, [label], curve_kinds(model)[0])

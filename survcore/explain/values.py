@@ -1,12 +1,13 @@
 """A patient's values: the model's predictors and, with late entry, the time of entry."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from survcore.data.encoding import Column
+from survcore.data.new_patients import as_frame
 from survcore.errors import InputError
 from survcore.explain.wording import value_text
 from survcore.figure import brief
@@ -14,6 +15,8 @@ from survcore.messages import quoted
 from survcore.models.fitted import FittedModel
 from survcore.tables.names import locate
 from survcore.tables.values import level_key, with_columns
+
+OnePatient: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any]
 
 MOST_FORM_COLUMNS = 100
 _LONGEST_LABEL = 32
@@ -61,8 +64,10 @@ def column_of(model: FittedModel, name: str) -> Column:
     raise InputError(f"The model has no column {quoted(name)}. Choose one of its predictors.")
 
 
-def one_row(patient: pd.DataFrame) -> pd.DataFrame:
-    """The frame, if it holds exactly one patient."""
+def one_row(patient: OnePatient) -> pd.DataFrame:
+    """As a frame, if it is exactly one patient."""
+    if not isinstance(patient, pd.DataFrame):
+        patient = as_frame(patient)
     if len(patient) != 1:
         raise InputError(f"This view is of one patient, but the table has {len(patient):,} rows. Pick one row.")
     return patient

@@ -46,6 +46,16 @@ _NO_FONT = "Letters shown as [numbers] need a font that this computer lacks. Ins
 _DRAWING = threading.Lock()
 
 
+class _ShownCanvas(Canvas):
+    """A notebook shows matplotlib's own figures only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        file = BytesIO()
+        with _DRAWING:
+            self.savefig(file, format="png")
+        return file.getvalue()
+
+
 def figure_bytes(figure: Figure, kind: str) -> bytes:
     """The figure as a "png" (300 dpi), "svg" or "pdf" file, or its numbers as "csv"."""
     if kind == "csv":
@@ -83,7 +93,7 @@ def _text(text: str, width: int = 200) -> str:
 def _draw(figure: Figure) -> Canvas:
     height = max(4.4, 1.5 + (0.46 if figure.rulers else 0.24) * len(figure.y.categories))
     table_height = 0.2 * (len(figure.at_risk.counts) + 1) if figure.at_risk else 0
-    canvas = Canvas(figsize=(_WIDTH, height + table_height), layout="constrained")
+    canvas = _ShownCanvas(figsize=(_WIDTH, height + table_height), layout="constrained")
     if figure.at_risk:
         axes, table = canvas.subplots(2, sharex=True, height_ratios=(height - 1.4, table_height))
         _at_risk(table, figure.at_risk, figure.curves)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from survcore import __version__
 from survcore.data.cohort import Cohort
+from survcore.display import Text
 from survcore.evaluation.baseline_columns import site_caution, unsplit_site
 from survcore.evaluation.contest import Contest
 from survcore.evaluation.external import external_review, recalibrate, time_scale_doubt
@@ -198,9 +199,9 @@ class Findings:
         return notes
 
     def summary(self) -> str:
-        """The verdict and the measures, for a terminal."""
+        """The verdict and the measures, for a terminal or a notebook."""
         if not self.review.held_out:
-            return fill(str(self.verdict), _LINE)
+            return Text(fill(str(self.verdict), _LINE))
         table = self.table().iloc[:, :-1].replace("^not estimable.*", "not estimable", regex=True)
         reasons = {one.reason for found in self.review.measures.values() for one in found.values() if one.reason}
         notes = [*self.cautions, *self.notes(), *(f"Not estimable: {reason}." for reason in sorted(reasons))]
@@ -209,7 +210,7 @@ class Findings:
         if self.review.rivals:
             contest = self.contest.table().set_index("Model").rename_axis(None).to_string()
             parts += [contest, "\n".join(fill(note, _LINE) for note in self.contest_notes())]
-        return "\n\n".join(parts)
+        return Text("\n\n".join(parts))
 
     def figure_makers(self) -> dict[str, Callable[[], Figure]]:
         """By name, so that a page draws only what is looked at. Each may raise `NotEstimable`."""

@@ -2,14 +2,13 @@
 
 from base64 import b64encode
 
-import pandas as pd
 from jinja2 import Template
 
 from survcore import __version__
 from survcore.explain.contributions import contributions, contributions_figure
 from survcore.explain.patient import cautions, durations, headlines, outlook
 from survcore.explain.patient_curves import outlook_figures
-from survcore.explain.values import described_values, entry_column
+from survcore.explain.values import OnePatient, described_values, entry_column, one_row
 from survcore.explain.wording import NOT_A_DEVICE, source_words
 from survcore.models.fitted import FittedModel
 
@@ -54,14 +53,14 @@ td { white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 
 
 def patient_summary(
-    model: FittedModel, patient: pd.DataFrame, label: str = "Patient summary", horizon: float | None = None
+    model: FittedModel, patient: OnePatient, label: str = "Patient summary", horizon: float | None = None
 ) -> bytes:
     """One patient's outlook, its interval and its reasons, as an HTML page that needs no network.
 
     Parameters
     ----------
     model : from `run` or `load_model`. Its verdict is printed too, if it has one.
-    patient : a frame of one row
+    patient : a frame of one row, a Series or a dict
     label : the page's heading
     horizon : the time after entry by which risks are given; the model's own by default
 
@@ -71,6 +70,7 @@ def patient_summary(
     """
     from survcore.export.print_figure import figure_bytes  # matplotlib is slow to load, and pages import this
 
+    patient = one_row(patient)
     found = outlook(model, patient, horizon)
     shares = contributions(model, patient, horizon=found.horizon)
     figures = [*outlook_figures(model, patient, horizon)]

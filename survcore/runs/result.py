@@ -70,7 +70,8 @@ class Result:
     def summary(self, horizon: float | None = None) -> str:
         """The verdict and the measures as `survcore fit` prints them, at the plan's `horizon` or another."""
         # Imported by name: reports are built on this module.
-        return str(import_module("survcore.report.findings").findings_of(self, horizon).summary())
+        text: str = import_module("survcore.report.findings").findings_of(self, horizon).summary()
+        return text
 
     def __repr__(self) -> str:
         sizes = f"{counted(len(self.cohort), 'patient')}, {counted(self.cohort.outcome.events, 'event')}"

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from survcore.arrays import Bools, Floats, Ints
+from survcore.display import outline
 from survcore.errors import InputError
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
@@ -30,6 +31,8 @@ class Outcome:
     time: Floats
     status: Ints | Bools
     entry: Floats | None = None
+
+    __repr__ = outline
 
     @classmethod
     def of(

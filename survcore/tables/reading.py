@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from survcore.arrays import Floats
+from survcore.display import outline
 from survcore.errors import InputError
 from survcore.messages import quoted
 from survcore.tables import limits
@@ -39,6 +40,8 @@ class Table:
     name: str
     options: ReadOptions
     source: "str | Path | bytes | pd.DataFrame | None" = field(default=None, repr=False)  # to read it another way
+
+    __repr__ = outline
 
     @cached_property
     def digest(self) -> str:

@@ -92,6 +92,16 @@ def test_effects_are_the_typical_patients_own_risks(model):
     assert surface.values[1, 20] == pytest.approx(100 * risk(x0=surface.x[20], stage="II"), abs=1e-3)
 
 
+def test_one_patient_may_be_a_series_or_a_dict():
+    model = clinic_run().model
+    frame = typical_patient(model, {"x0": 1, "x1": None, "stage": "III"})
+    for patient in (frame.iloc[0], frame.iloc[0].to_dict()):
+        assert outlook(model, patient) == outlook(model, frame)
+        assert contributions(model, patient).equals(contributions(model, frame))
+        assert what_if_figure(model, patient, {"x0": 0}).note == what_if_figure(model, frame, {"x0": 0}).note
+    assert outlook(model, frame).words.encode() in patient_summary(model, patient)
+
+
 def test_the_caveat_follows_every_risk_into_print():
     model = clinic_run().model
     model = replace(model, spec=model.spec.but(competing=["2"], competing_name="transplant", censor_competing=True))

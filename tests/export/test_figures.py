@@ -98,6 +98,7 @@ def test_a_figure_shows_itself_in_a_notebook_and_converts():
     assert repr(figure) == "Figure('Map')"
     assert ">Map</text>" in figure._repr_svg_()
     assert figure.to_matplotlib().axes[0].collections[0].get_offsets().tolist() == [[0, 0], [1, 1], [2, 2]]
+    assert figure._repr_png_()[:4] == figure.to_matplotlib()._repr_png_()[:4] == b"\x89PNG"
     assert figure.to_plotly().layout.title.text == "Map"
     with pytest.raises(ValueError, match="Invalid"):
         figure.to_plotly().update_layout(height="tall")

@@ -1,12 +1,14 @@
 """What travels with a model besides its risks: its groups, and the table of its training patients."""
 
 import json
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from survcore import InputError, Plan, findings_of, load_model, predict, run, validate
+from survcore import InputError, Plan, findings_of, load_model, predict, read_table, run, validate
 from survcore.cli.main import main
 from survcore.evaluation.figures.risk_groups import risk_group_table
 from survcore.export.model_file import model_bytes
@@ -88,3 +90,16 @@ def test_nothing_that_a_notebook_prints_holds_a_patient(result):
     for each in (result, result.model, result.cohort, result.held_out["cox"], findings, findings.review):
         assert len(repr(each)) < 700
         assert "P-0" not in repr(each)
+    table, fold = read_table(result.cohort.predictors), result.held_out["cox"].folds[0]
+    assert f"time=<{len(result.cohort)} values>" in repr(result.cohort.outcome)
+    for each in (table, result.cohort.outcome, fold, fold.prediction, fold.prediction.causes, result.model.predictor):
+        assert len(repr(each)) < 400
+        assert not re.search(r"array|\d\.\d+,? +-?\d", repr(each))
+
+
+def test_a_notebook_shows_a_specs_own_choices_and_the_summary_as_lines(result):
+    plan = Plan(cohort={"time": "t", "event": "e"}, seed=1)
+    assert "cohort=CohortSpec(time='t', event='e'), " in repr(plan)
+    shown = []
+    result.summary()._repr_pretty_(SimpleNamespace(text=shown.append), False)
+    assert shown == [result.summary()]
