@@ -193,7 +193,7 @@ def test_reconstruction_improves_with_alpha():
 def test_cox_equals_scikit_survivals_ridge_also_when_wide(columns):
     x, outcome = simulate(60, columns)
     x = (x - x.mean(axis=0)) / x.std(axis=0)
-    ours = PenalizedCox(penalty=20, splines=False).fit(x, outcome.to_target())
+    ours = PenalizedCox(penalty=20, splines=False, random_state=0).fit(x, outcome.to_target())
     theirs = CoxPHSurvivalAnalysis(alpha=20).fit(x, outcome.to_target())
     np.testing.assert_allclose(ours.contrast(np.eye(columns), np.zeros((1, columns)))[0], theirs.coef_, atol=2e-4)
 

@@ -44,7 +44,7 @@ def test_a_trial_does_not_need_the_device_that_its_caller_chose(monkeypatch):
 
 
 def test_no_range_means_no_search():
-    estimator = DeepSurv(n_trials=2, n_epochs=2).fit(X, Y)
+    estimator = DeepSurv(n_trials=2, n_epochs=2, random_state=0).fit(X, Y)
     estimator.set_params(**DeepSurv.preset() | {"n_epochs": 2}).fit(X, Y)
     assert estimator.trials_ == []
     assert not hasattr(estimator, "best_params_")

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from survcore.models.formula import Linear
-from survcore.models.training.products import is_large, thin_products
+from survcore.models.training.products import is_large, is_large_alone, thin_products
 from survcore.models.training.torch_internals import SLOPES
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -83,7 +83,7 @@ class Dense(nn.Module):
         if mask is not None:
             inputs = inputs * mask
         weight = self.weight
-        if masks and (weight.grad is None or is_large(weight, inputs)):
+        if masks and (weight.grad is None or is_large_alone(weight, inputs)):
             before = thin_products(weight, inputs).add_(self.bias)
         else:
             before = torch.baddbmm(self.bias, weight, inputs)
@@ -94,11 +94,10 @@ class Dense(nn.Module):
         if self.activation:
             gradient = SLOPES[self.activation](gradient, trace.before, trace.after)
         weight = self.weight
-        large = weight.grad is not None and is_large(weight, trace.inputs)
         if weight.grad is None:
             # Too wide to keep a gradient: the optimiser multiplies these out, tile by tile.
             self.gradient_factors = gradient, trace.inputs
-        elif large:
+        elif is_large(weight, trace.inputs):
             weight.grad.copy_(thin_products(gradient, trace.inputs.mT))
         elif weight.shape[2] < min(16, weight.shape[1]):
             # The same product, but BLAS takes half the time with the short side first.
@@ -110,6 +109,7 @@ class Dense(nn.Module):
         torch.sum(gradient, dim=2, keepdim=True, out=self.bias.grad)
         if not onward:
             return gradient
+        large = weight.grad is not None and is_large_alone(weight, trace.inputs)
         product = torch.mul if weight.shape[1] == 1 else thin_products if large else torch.bmm
         gradient = product(weight.mT, gradient)
         return gradient if trace.mask is None else gradient.mul_(trace.mask)

@@ -16,6 +16,11 @@ def thin_products(left: Tensor, right: Tensor) -> Tensor:
 
 
 def is_large(weight: Tensor, inputs: Tensor) -> bool:
-    """Whether `thin_products` pays for an ordinary layer. With several networks, stacking its results eats the gain."""
-    members, outputs, _ = weight.shape
-    return members == 1 < outputs and outputs * inputs.numel() >= _LARGE_PRODUCT
+    """Whether `thin_products` pays for an ordinary layer's gradient, whose long side is summed over."""
+    _, outputs, width = weight.shape
+    return weight.is_cpu and outputs > 1 and outputs * width * inputs.shape[2] >= _LARGE_PRODUCT
+
+
+def is_large_alone(weight: Tensor, inputs: Tensor) -> bool:
+    """Whether it pays for a result as long as the patients. With several networks, stacking those eats the gain."""
+    return weight.shape[0] == 1 and is_large(weight, inputs)
