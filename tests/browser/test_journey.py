@@ -44,7 +44,7 @@ def watch_curves_advance(page, charts):
 
 @pytest.mark.parametrize(("model", "title"), [("deepsurv", "DeepSurv"), ("autoencoder", "Autoencoder")])
 def test_a_csv_becomes_a_model_that_predicts_as_python_and_the_command_do(page, tmp_path, model, title):
-    patients, file = EXAMPLES["gbsg2"].load().rename(columns={"cens": "event"}), tmp_path / "gbsg2.csv"
+    patients, file = EXAMPLES["gbsg2"].load()[::2].rename(columns={"cens": "event"}), tmp_path / "gbsg2.csv"
     patients.to_csv(file, index=False)
     take_upload(page, file)
     go_to(page, "Train")
@@ -54,7 +54,8 @@ def test_a_csv_becomes_a_model_that_predicts_as_python_and_the_command_do(page, 
     picture = Image.open(io.BytesIO(download(page, offer(page, "Save figure", "PNG")).read_bytes()))
     assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
 
-    assert main(["fit", str(file), "--time", "time", "--event", "event", "--model", model, "--out", str(tmp_path)]) == 0
+    options = ["--time", "time", "--event", "event", "--model", model, "--workers", "1"]
+    assert main(["fit", str(file), *options, "--out", str(tmp_path)]) == 0
     c_index = json.loads((tmp_path / "metrics.json").read_text())["models"][model]["harrell_c"]
     assert 0.6 < c_index["estimate"] < 0.75
     click(page, "See the results")

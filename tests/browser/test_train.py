@@ -1,6 +1,11 @@
+import secrets
+
 from playwright.sync_api import expect
 
+from pages.ui.state import WorkspaceState
+from survcore.data.examples import EXAMPLES
 from survcore.service.store import Store
+from survcore.service.workspaces import SavedWorkspaces
 from tests.browser.driver import (
     button,
     choose,
@@ -12,8 +17,6 @@ from tests.browser.driver import (
     pick,
     press_train,
     start_endless_run,
-    take_example,
-    train_example,
     visit,
 )
 from tests.waiting import wait_until
@@ -23,9 +26,16 @@ def newest_run(server):
     return Store(server.home / "users" / "local").runs()[0]
 
 
+def open_train_page(page, server):
+    """With the lung example, as the Data page would leave it."""
+    state = WorkspaceState(SavedWorkspaces(server.home / "users/local/workspaces"), name := secrets.token_hex(6))
+    state.data.example.set("lung")
+    state.data.settled["lung"].set(EXAMPLES["lung"].spec)
+    visit(page, f"train?workspace={name}")
+
+
 def test_a_slider_a_page_change_or_a_reload_loses_nothing_and_other_tabs_stay_apart(page, server):
-    take_example(page, "Lung")
-    go_to(page, "Train")
+    open_train_page(page, server)
     start_endless_run(page)
     dropout = page.get_by_role("slider", name="Dropout")
     before = dropout.input_value()
@@ -50,7 +60,8 @@ def test_a_slider_a_page_change_or_a_reload_loses_nothing_and_other_tabs_stay_ap
 
 
 def test_a_released_slider_replaces_the_trial_under_way_and_the_last_run_stays_as_a_faint_curve(page, server):
-    train_example(page, "Lung")
+    open_train_page(page, server)
+    press_train(page)
     first = newest_run(server)
     page.get_by_text("Retrain when a slider is released").click()
     idle(page)
@@ -71,8 +82,7 @@ def test_a_released_slider_replaces_the_trial_under_way_and_the_last_run_stays_a
 
 
 def test_a_search_shows_each_trial_and_takes_the_advanced_settings(page, server):
-    take_example(page, "Lung")
-    go_to(page, "Train")
+    open_train_page(page, server)
     pick(page, "Effort", "Tune")
     page.get_by_text("Advanced settings").click()
     idle(page)
