@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,9 @@ from survcore.runs.workflow import run_cohort
 from survcore.stats.estimate import Z95
 from survcore.stats.outcome import Outcome
 
-HORIZON, NEW_PATIENTS = 1.0, 200
+HORIZON, NEW_PATIENTS, RESAMPLED = 1.0, 200, 3
+# Lower seeds chose the interval's constants.
+FIRST_SEED = 200
 STEP = 0.01
 CLOCK = np.arange(0, 5, STEP)
 
@@ -135,9 +138,8 @@ def limits(model, frame, entry, horizon=HORIZON):
 def coverage(truth, model, settings, cohorts):
     """Over new patients and training cohorts, the share of true risks inside the interval."""
     frame, outcome, risk = truth.draw(NEW_PATIENTS, seed=999)
-    found = [
-        limits(trained(truth.cohort(seed), model, settings).model, frame, outcome.entry) for seed in range(cohorts)
-    ]
+    results = (trained(truth.cohort(FIRST_SEED + number), model, settings) for number in range(cohorts))
+    found = [limits(result.model, frame, outcome.entry) for result in results]
     low, high = np.swapaxes(found, 0, 1)
     return np.mean((low <= risk) & (risk <= high))
 
@@ -159,14 +161,15 @@ def main():
     for name, (truth, model, settings) in CASES.items():
         if args.only in name:
             frame, outcome, _ = truth.draw(NEW_PATIENTS, seed=999)
-            ratio = against_bootstrap(trained(truth.cohort(100), model, settings), frame, outcome.entry)
+            results = (trained(truth.cohort(FIRST_SEED + number), model, settings) for number in range(RESAMPLED))
+            ratio = np.mean([against_bootstrap(result, frame, outcome.entry) for result in results])
             print(f"| {name} | {ratio:.2f} | {coverage(truth, model, settings, args.cohorts):.0%} |", flush=True)
-    example = EXAMPLES["gbsg2"]
-    for model in ("cox", "deepsurv"):
-        if args.only in f"GBSG2, {model}":
+    for key, model in product(("gbsg2", "lung", "actg175"), ("cox", "deepsurv")):
+        if args.only in f"{key}, {model}":
+            example = EXAMPLES[key]
             result = trained(build_cohort(example.load(), example.spec), model, {})
             ratio = against_bootstrap(result, result.cohort.predictors, None, result.model.horizon)
-            print(f"| GBSG2, {result.model.title} | {ratio:.2f} | not known |", flush=True)
+            print(f"| {key}, {result.model.title} | {ratio:.2f} | not known |", flush=True)
 
 
 if __name__ == "__main__":
