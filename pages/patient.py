@@ -1,5 +1,7 @@
 """One patient: their outlook, what a change would show, and why."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -22,7 +24,6 @@ from survcore.explain.values import another_value, asked_columns, column_of, is_
 from survcore.explain.wording import NOT_A_DEVICE
 from survcore.models.fitted import FittedModel
 from survcore.report.findings import findings_of
-from survcore.report.handover import with_verdict
 from survcore.report.patient_summary import patient_summary
 
 FORM, COHORT, TABLE = "Type the values", "Pick from the cohort", "Pick from another table"
@@ -43,7 +44,9 @@ def choose_patient(ws: Workspace, chosen: ChosenModel, form: FormState) -> tuple
 
 def judged(chosen: ChosenModel, horizon: float) -> FittedModel:
     """The model with its verdict, which a file holds already."""
-    return with_verdict(findings_of(chosen.result, horizon), chosen.model) if chosen.result else chosen.model
+    if not chosen.result:
+        return chosen.model
+    return replace(chosen.model, verdict=findings_of(chosen.result, horizon).models[chosen.model.name].verdict)
 
 
 def show_outlook(model: FittedModel, patient: pd.DataFrame, found: Outlook) -> None:

@@ -1,7 +1,5 @@
 """How well the model does on patients it never saw."""
 
-from functools import partial
-
 import numpy as np
 import streamlit as st
 
@@ -23,7 +21,6 @@ from survcore.export.model_file import model_bytes
 from survcore.models.registry import YARDSTICK
 from survcore.report.calculator import calculator_html, why_no_calculator
 from survcore.report.findings import Findings, findings_of
-from survcore.report.handover import with_verdict
 from survcore.runs.result import Result
 
 MOST_LISTED = 1000
@@ -56,15 +53,14 @@ def show_downloads(result: Result, findings: Findings) -> None:
     report_download(findings)
     if not why_no_calculator(result.model):
         help = "One file that gives this model’s risks in any browser, on a phone too. It holds no patient rows."
-        download("Calculator", lambda: calculator_html(with_verdict(findings)), "calculator.html", help)
+        download("Calculator", lambda: calculator_html(findings.model), "calculator.html", help)
     help = "The trained model, to predict for new patients or to send to another hospital. It holds no patient rows."
-    download("Model", lambda: model_bytes(with_verdict(findings)), "model.survcore", help)
+    download("Model", lambda: model_bytes(findings.model), "model.survcore", help)
     offers = {}
     if (beside := result.models[YARDSTICK]) is not result.model:
-        cox = partial(with_verdict, findings, findings.cox)
         if not why_no_calculator(beside):
-            offers["Cox calculator"] = Offer(lambda: calculator_html(cox()), "cox-calculator.html")
-        offers["Cox model"] = Offer(lambda: model_bytes(cox()), "cox.survcore")
+            offers["Cox calculator"] = Offer(lambda: calculator_html(findings.models[YARDSTICK]), "cox-calculator.html")
+        offers["Cox model"] = Offer(lambda: model_bytes(findings.models[YARDSTICK]), "cox.survcore")
     more_downloads(findings, offers)
 
 

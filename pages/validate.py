@@ -23,7 +23,6 @@ from survcore.evaluation.external import describe_outcome, external_horizon, in_
 from survcore.export.model_file import model_bytes
 from survcore.models.fitted import FittedModel
 from survcore.report.findings import external_findings
-from survcore.report.handover import with_verdict
 from survcore.runs.result import Result
 
 RECALIBRATIONS = {"": "No", "baseline": "Overall level only", "slope": "Level and spread"}
@@ -89,7 +88,7 @@ def show_validation(
             help = "A new model file; the original is unchanged. The Measures tab compares the two."
             download(
                 "Recalibrated model",
-                lambda: model_bytes(with_verdict(findings, recalibrated[0])),
+                lambda: model_bytes(recalibrated[0]),
                 "recalibrated.survcore",
                 help,
             )

@@ -17,6 +17,7 @@ from survcore.models.formula import Chain, Formula, Linear, follow_in_blocks
 from survcore.models.mixing import NO_SPREAD, second_share, shrunken_slope
 from survcore.models.predictor import CauseModel
 from survcore.models.regression.clear_changes import clear_changes
+from survcore.models.regression.inner_folds import sample_rows
 from survcore.models.regression.ridge import RidgeFit
 from survcore.models.training_set import TrainingSet
 from survcore.stats.breslow import fit_baseline
@@ -28,6 +29,8 @@ _MARGIN = 0.25
 _LEAST_SPREAD = 0.01
 # The χ² below which nothing is taken to change with time.
 _VARYING_FREEDOM = 3.0
+# These many events settle the few weights below to within about 0.005.
+_ENOUGH_EVENTS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +69,17 @@ def blended(
     out_of_fold = judged is not None and settings["calibrate"]
     scores = judged if judged is not None and out_of_fold else (network.members - centres).mean(axis=0)
     weights, cox_weight, share = np.ones(network.periods.scores), 0.0, 0.0
+    rows = sample_rows(len(outcome), _ENOUGH_EVENTS * len(outcome) // outcome.events, np.random.default_rng(0))
+    sample = training[rows] if len(rows) < len(outcome) else training
     if judged is not None:
-        weights[0], cox_weight, share = _constant_weights(judged[:, 0], cox, network.trials, training, settings)
-        constant = weights[0] * judged[:, 0] + (cox_weight * cox.out_of_fold if cox else 0)
-        weights[1:] = _varying_weight(judged, constant, network.periods, training, settings)
+        own, coxs = judged[rows], cox.out_of_fold[rows] if cox else None
+        weights[0], cox_weight, share = _constant_weights(own[:, 0], coxs, network.trials, sample, settings)
+        constant = weights[0] * own[:, 0] + (0 if coxs is None else cox_weight * coxs)
+        weights[1:] = _varying_weight(own, constant, network.periods, sample, settings)
     scores = scores * weights
     if cox:
         scores[:, 0] += cox_weight * (cox.out_of_fold if out_of_fold else cox.scores(training.x)[:, 0])
-    changes = clear_changes(training, scores, network.periods, ties) if settings["time_varying"] == "auto" else ()
+    changes = clear_changes(sample, scores[rows], network.periods, ties) if settings["time_varying"] == "auto" else ()
     periods = network.periods if changes or weights[1:].any() else Periods.one()
     terms = [_weighted(network.chain, centres[..., : periods.scores], weights[: periods.scores])]
     if cox:
@@ -89,16 +95,16 @@ def blended(
 
 
 def _constant_weights(
-    network: Floats, cox: RidgeFit | None, trials: int, training: TrainingSet, settings: Mapping[str, Any]
+    network: Floats, cox: Floats | None, trials: int, training: TrainingSet, settings: Mapping[str, Any]
 ) -> tuple[float, float, float]:
-    """The network's weight, the Cox fit's, and the latter's share in a blend."""
+    """From out-of-fold log-risks: the network's weight, the Cox fit's, and the latter's share in a blend."""
     outcome, ties = training.outcome, settings["ties"]
     # A search chose its winner on these patients, and a blend was fitted to them: each costs degrees of freedom.
     freedom = 1 + settings["blend"] + math.log(max(trials, 1))
-    if cox and not settings["blend"]:
-        return shrunken_slope(network[:, None], outcome, ties, Periods.one(), freedom, cox.out_of_fold), 1.0, 0.0
-    share = second_share(network, cox.out_of_fold, outcome, ties) if cox else 0.0
-    mixed, slope = (1 - share) * network + (share * cox.out_of_fold if cox else 0), 1.0
+    if cox is not None and not settings["blend"]:
+        return shrunken_slope(network[:, None], outcome, ties, Periods.one(), freedom, cox), 1.0, 0.0
+    share = 0.0 if cox is None else second_share(network, cox, outcome, ties)
+    mixed, slope = (1 - share) * network + (0 if cox is None else share * cox), 1.0
     if settings["calibrate"] and (spread := float(mixed.std())) >= NO_SPREAD:
         slope = max(shrunken_slope(mixed[:, None], outcome, ties, Periods.one(), freedom), _LEAST_SPREAD / spread)
     return slope * (1 - share), slope * share, share

@@ -46,6 +46,9 @@ class TrainingSet:
             x[:, wild] = np.where((held < low[wild]) | (held > high[wild]), np.median(held, axis=0), held)
         return cls(x, outcome, groups, core if len(core) < x.shape[1] else core[:0])
 
+    def __getitem__(self, rows: Ints) -> Self:
+        return replace(self, x=self.x[rows], outcome=self.outcome[rows], groups=self.groups[rows])
+
     def by_cause(self) -> list[Self]:
         """The same patients with the event's own outcome and, if anyone had one, with a competing event's."""
         causes = (EVENT, COMPETING) if self.outcome.has_competing else (EVENT,)

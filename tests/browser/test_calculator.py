@@ -18,7 +18,6 @@ from survcore.models.formula import ACTIVATIONS, Step
 from survcore.parts import Part
 from survcore.report.calculator import calculator_html
 from survcore.report.findings import findings_of
-from survcore.report.handover import with_verdict
 from survcore.stats.recalibration import Recalibration
 from tests.browser.driver import button, download, fill, go_to, train_example
 from tests.explain.cohorts import REGISTRY, clinic, registry, registry_run, run
@@ -148,7 +147,7 @@ def test_hostile_words_stay_text_and_bad_input_gives_no_risk(opened):
 
 def test_competing_risks_entry_and_what_if_are_worded_as_on_the_page(opened):
     findings = findings_of(registry_run(), risk_cuts=["10%", "50%"])
-    model = with_verdict(findings)
+    model = findings.model
     page, patient = opened(calculator_html(model)), typical_patient(model, {"age": 55, "arm": "new"})
     page.get_by_label("age at entry", exact=True).fill("55")
     page.get_by_role("radio", name="new").check()

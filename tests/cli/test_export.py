@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import replace
 
 import pytest
 
@@ -8,7 +7,6 @@ from survcore.cli.main import main
 from survcore.errors import InputError
 from survcore.report.calculator import calculator_html
 from survcore.report.findings import findings_of
-from survcore.report.handover import with_verdict
 from tests.explain.cohorts import clinic_run, crossing_run, motion_run, tabulated
 from tests.reference import patient_table
 
@@ -57,7 +55,5 @@ def test_a_runs_models_are_saved_with_the_verdict_which_the_run_did_not_wait_for
     assert "This is the Cox model itself" in pickle.loads(pickle.dumps(result)).models["cox"].verdict
     assert b"Cohort\x94" not in pickle.dumps(result.model)
 
-    copy = replace(result.model, verdict="")  # As the Patient page has it.
-    assert with_verdict(findings, copy).verdict == loaded.verdict
     recalibrated, _ = survcore.validate(loaded, table[::2], recalibrate="baseline").recalibrated
     assert recalibrated.verdict.startswith("Recalibrated to another table")

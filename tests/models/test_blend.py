@@ -86,3 +86,10 @@ def test_the_cox_part_of_a_blend_is_the_cox_model_itself():
     x, outcome = simulate(200, 25)
     part, alone = fitted(x, outcome, n_epochs=1).parts_["cox"], fitted(x, outcome, PenalizedCox).predictor_
     np.testing.assert_array_equal(part.predict(x).risk([1]), alone.predict(x).risk([1]))
+
+
+def test_a_sample_with_enough_events_gives_about_the_same_model(monkeypatch):
+    x, outcome = simulate(4000, 4)
+    whole = fitted(x, outcome, n_epochs=5).predict_survival(x[:200], [1])
+    monkeypatch.setattr("survcore.models.blend._ENOUGH_EVENTS", outcome.events // 2)
+    assert 0 < np.abs(fitted(x, outcome, n_epochs=5).predict_survival(x[:200], [1]) - whole).mean() < 0.01
