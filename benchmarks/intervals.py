@@ -18,7 +18,7 @@ from survcore.stats.outcome import Outcome
 
 HORIZON, NEW_PATIENTS, RESAMPLED = 1.0, 200, 3
 # Lower seeds chose the interval's constants.
-FIRST_SEED = 200
+FIRST_SEED = 300
 STEP = 0.01
 CLOCK = np.arange(0, 5, STEP)
 

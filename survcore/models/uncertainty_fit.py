@@ -31,13 +31,14 @@ _MOST_TERMS = 150
 _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2_000_000, 600, 12_000
 _GRADIENT_ROWS = 32
 # Effects too small for the model to have found, in squared standard errors: of a straight term, and of a curved one.
-_UNSEEN_STRAIGHT, _UNSEEN_CURVED = 1.0, 0.4
+_UNSEEN_STRAIGHT, _UNSEEN_CURVED = 1.0, 0.6
 # Beyond this many columns most are idle, and the unseen effects together grow only by this power of their number.
 _FEW_COLUMNS, _UNSEEN_GROWTH = 10, 0.2
 # The part of a log-risk that no term stands for, such as an interaction, may be wrong by a factor of this variance.
-_HIDDEN_VARIANCE = 0.5
+# Where no inner fold has checked it, all of it may be noise.
+_HIDDEN_VARIANCE, _UNCHECKED_VARIANCE = 0.5, 1.0
 # Of the variance that a wide model's prior leaves, the share that refits show: much of it is a bias that they all have.
-_WIDE_SHARE = 0.65
+_WIDE_SHARE = 0.72
 _PROJECTION_PENALTY = 0.01
 # No patient counts for more than exp of this in a risk set, however a network has spread its own training patients.
 _WIDEST_LOG_RISK = 3.0
@@ -51,6 +52,7 @@ def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outc
     rows, predictor = _sample(outcome, len(model.encoder.source)), model.predictor
     x, sample, count = model.encoder.transform(predictors.iloc[rows]), outcome[rows], 1 + outcome.has_competing
     edges, design, causes = piece_edges(outcome, count), _design(x), []
+    hidden = _HIDDEN_VARIANCE if model.settings.get("calibrate") else _UNCHECKED_VARIANCE
     with single_threaded():
         missed = _missed(model, design, predictors, outcome, len(rows)) if design else None
         design += missed.steps if missed else ()
@@ -59,7 +61,7 @@ def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outc
             centred, mixing = periods.centred_on(periods.basis.mean(axis=0))
             own = _Cause(scores @ mixing.T, centred, sample.cause(cause), outcome.cause(cause), edges)
             if missed:
-                causes.append(own.variance(follow_in_blocks(design, x), x.shape[1], missed.effects[cause - 1]))
+                causes.append(own.variance(follow_in_blocks(design, x), x.shape[1], missed.effects[cause - 1], hidden))
             else:
                 has_slopes = cause == EVENT and model.can(Differentiable)
                 causes.append(own.wide_variance(x, model.gradient(x[:_GRADIENT_ROWS]) if has_slopes else None))
@@ -102,7 +104,7 @@ class _Cause:
     whole: Outcome
     edges: Floats
 
-    def variance(self, terms: Floats, columns: int, missed: Floats) -> CauseVariance:
+    def variance(self, terms: Floats, columns: int, missed: Floats, hidden: float) -> CauseVariance:
         """The first `columns` terms are straight. The model's own effects are the scores' projection on the terms."""
         centred, scores = terms - terms.mean(axis=0), self.scores - self.scores.mean(axis=0)
         gram = centred.T @ centred / len(terms) + _PROJECTION_PENALTY * np.eye(terms.shape[1])
@@ -112,7 +114,7 @@ class _Cause:
         prior = found.sum(axis=1) + unseen
         shares = (found.sum(axis=0) + unseen.sum()) / prior.sum() / self._mean_squares
         variance = self._with_features(terms, prior, shares, rest=np.zeros(len(shares)))
-        variance = variance.with_direction(np.append(-effects[:, 0], 1), _HIDDEN_VARIANCE)
+        variance = variance.with_direction(np.append(-effects[:, 0], 1), hidden)
         return replace(variance, missed=missed)
 
     def wide_variance(self, x: Floats, slopes: Floats | None) -> CauseVariance:
