@@ -23,6 +23,8 @@ from survcore.data.simulated import motion_cohort
 from survcore.stats.outcome import Outcome
 
 COHORTS = ("METABRIC", "GBSG", "SUPPORT")
+# torch-survival takes 0 for no seed.
+SEEDS = (1, 2, 3)
 
 
 def timed(work, *arguments):
@@ -43,14 +45,22 @@ def row(work, peer, ours, theirs, accuracy=""):
     print(f"| {work} | {peer} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.1f}× | {accuracy} |", flush=True)
 
 
-def torch_survival_fit(train, test):
+def torch_survival_fits(train, test):
+    """Its C moves by up to 0.05 from seed to seed, so one seed would tell little."""
     from torch_survival.models import DeepSurv as Peer
 
     # It does no scaling of its own.
     centre, spread = train[0].mean(axis=0), train[0].std(axis=0)
     with contextlib.redirect_stdout(io.StringIO()):
-        seconds, model = timed(Peer(random_state=1).fit, (train[0] - centre) / spread, train[1].to_target())
-    return seconds, c_of(model, (test[0] - centre) / spread, test[1])
+        fits = [
+            timed(Peer(random_state=seed).fit, (train[0] - centre) / spread, train[1].to_target()) for seed in SEEDS
+        ]
+    return summary(fits, (test[0] - centre) / spread, test[1])
+
+
+def summary(fits, x, outcome):
+    """Mean seconds, and each seed's C."""
+    return mean(seconds for seconds, _ in fits), [c_of(model, x, outcome) for _, model in fits]
 
 
 def deepsurv(args):
@@ -58,23 +68,24 @@ def deepsurv(args):
     if args.reuse and args.reuse.exists():
         peer = json.loads(args.reuse.read_text())
     else:
-        peer = {name: torch_survival_fit(*split) for name, split in splits.items()}
+        peer = {name: torch_survival_fits(*split) for name, split in splits.items()}
         if args.reuse:
             args.reuse.write_text(json.dumps(peer))
     for work, settings, seeds in [
-        ("default search", {}, 3),
-        ("search without pruning", {"pruning": False}, 1),
-        ("quick preset", DeepSurv.preset(), 5),
+        ("default search", {}, SEEDS),
+        ("search without pruning", {"pruning": False}, SEEDS[:1]),
+        ("quick preset", DeepSurv.preset(), SEEDS),
     ]:
         ours = {}
         for name, ((x, outcome), test) in splits.items():
-            fits = [timed(DeepSurv(**settings, random_state=seed).fit, x, outcome.to_target()) for seed in range(seeds)]
-            ours[name] = mean(seconds for seconds, _ in fits), mean(c_of(model, *test) for _, model in fits)
+            fits = [timed(DeepSurv(**settings, random_state=seed).fit, x, outcome.to_target()) for seed in seeds]
+            ours[name] = summary(fits, *test)
         for each in (ours, peer):
             seconds, scores = zip(*(each[name] for name in COHORTS), strict=True)
-            each["**mean**"] = geometric_mean(seconds), mean(scores)
+            each["**mean**"] = geometric_mean(seconds), np.mean(scores, axis=0)
         for name, (seconds, c) in ours.items():
-            row(f"{work}, {name}", "torch-survival", seconds, peer[name][0], f"C {c:.4f} against {peer[name][1]:.4f}")
+            scores = (f"{np.mean(each):.4f} ({min(each):.4f} to {max(each):.4f})" for each in (c, peer[name][1]))
+            row(f"{work}, {name}", "torch-survival", seconds, peer[name][0], "C " + " against ".join(scores))
 
 
 def one_network(args):
