@@ -109,7 +109,7 @@ class DeepSurv(NetworkEstimator):
     pruning : bool
         Screen every trial briefly, and train only the best in full.
     n_jobs : int or None
-        Processes for a search; None takes every core. Results don't depend on it.
+        Processes for a search, or a large cohort's members; None takes every core. Results don't depend on it.
 
     Attributes
     ----------

@@ -20,7 +20,13 @@ from survcore.models.predictor import CauseModel, HazardPredictor
 from survcore.models.regression.ridge import fit_ridge
 from survcore.models.scaling import bends, compress
 from survcore.models.training.devices import chosen_device
-from survcore.models.training.ensembles import inner_folds, member_scores, out_of_fold_scores, train_afresh
+from survcore.models.training.ensembles import (
+    inner_folds,
+    member_scores,
+    out_of_fold_scores,
+    train_afresh,
+    train_on_everyone,
+)
 from survcore.models.training.loop import TrainingData
 from survcore.models.training.network import Network
 from survcore.models.training_set import TrainingSet
@@ -193,7 +199,9 @@ class NetworkEstimator(HazardEstimator):
             scores = member_scores(trained.network, data.x)
             out_of_fold, progress = out_of_fold_scores(scores, folds), None
         if not stopping:
-            trained = train_afresh(self.architecture, members, data, settings, rng, [], progress)
+            trained = train_on_everyone(
+                self.architecture, members, data, settings, rng, progress, _workers(self.n_jobs)
+            )
             self.history_ = self.history_ or trained.history
             scores = member_scores(trained.network, data.x)
         return trained.network, scores, out_of_fold

@@ -88,3 +88,13 @@ def test_the_4dsurvival_search_can_be_expressed():
     ).fit(X, Y)
     assert 0.3 <= estimator.best_params_["alpha"] <= 0.7
     assert estimator.transform(X).shape == (200, estimator.best_params_["latent_units"])
+
+
+@pytest.mark.parametrize("model", [DeepSurv, SurvivalAutoencoder])
+def test_members_trained_apart_differ_and_do_not_depend_on_the_workers(model, monkeypatch):
+    monkeypatch.setattr("survcore.models.training.ensembles._UNSTACKED_ROWS", 0)
+    settings = model.preset() | {"early_stopping": False, "n_members": 3, "n_epochs": 10, "random_state": 0}
+    alone, shared = (model(**settings, n_jobs=workers).fit(X, Y) for workers in (1, 2))
+    np.testing.assert_array_equal(alone.predict(X), shared.predict(X))
+    assert len(np.unique(alone.predictor_.causes[0].formula.members(X), axis=0)) == 3
+    assert alone.score(X, Y) > 0.65

@@ -1,11 +1,12 @@
 """What the training loop needs from a stack of networks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from survcore.models.training.batches import Batch
@@ -51,6 +52,12 @@ class Network(nn.Module, ABC):
         twin = deepcopy(self, shared)
         twin.members = 1
         return twin
+
+    def join(self, others: Sequence["Network"]) -> None:
+        """Take in the members of these trained stacks."""
+        for own, *theirs in zip(*(each.parameters() for each in (self, *others)), strict=True):
+            own.data = torch.cat([each.data for each in (own, *theirs)])
+        self.members += sum(each.members for each in others)
 
     def initialise(self, rng: np.random.Generator) -> None:
         for layer in self.modules():
