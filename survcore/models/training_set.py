@@ -39,12 +39,7 @@ class TrainingSet:
     @classmethod
     def of(cls, x: Floats, outcome: Outcome, groups: Ints, core: Ints) -> Self:
         """From checked values, among which some may be wild."""
-        low, high = tame_range(x)
-        wild = np.flatnonzero((x.min(axis=0) < low) | (x.max(axis=0) > high))
-        if len(wild):
-            x, held = x.copy(), x[:, wild]
-            x[:, wild] = np.where((held < low[wild]) | (held > high[wild]), np.median(held, axis=0), held)
-        return cls(x, outcome, groups, core if len(core) < x.shape[1] else core[:0])
+        return cls(tamed(x), outcome, groups, core if len(core) < x.shape[1] else core[:0])
 
     def __getitem__(self, rows: Ints) -> Self:
         return replace(self, x=self.x[rows], outcome=self.outcome[rows], groups=self.groups[rows])
@@ -68,6 +63,16 @@ class TrainingSet:
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:
         return self.x.min(axis=0).astype(np.float64), self.x.max(axis=0).astype(np.float64)
+
+
+def tamed(x: Floats) -> Floats:
+    """With each wild value replaced by its column's median."""
+    low, high = tame_range(x)
+    wild = np.flatnonzero((x.min(axis=0) < low) | (x.max(axis=0) > high))
+    if len(wild):
+        x, held = x.copy(), x[:, wild]
+        x[:, wild] = np.where((held < low[wild]) | (held > high[wild]), np.median(held, axis=0), held)
+    return x
 
 
 def tame_range(x: Floats) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from survcore.models.formula import Chain, follow_in_blocks
 from survcore.models.missed_effects import MissedEffects
 from survcore.models.regression.design import CoxDesign
 from survcore.models.regression.inner_folds import sample_rows
+from survcore.models.training_set import tamed
 from survcore.models.uncertainty import Uncertainty
 from survcore.parallel import single_threaded
 from survcore.stats.outcome import EVENT, Outcome
@@ -50,7 +51,7 @@ _FEWEST_POOLED_EVENTS, _MOST_POOLS = 20, 10
 def with_uncertainty(model: FittedModel, predictors: pd.DataFrame, outcome: Outcome) -> FittedModel:
     """The model, which was fitted to these patients, made able to give an interval for each risk."""
     rows, predictor = _sample(outcome, len(model.encoder.source)), model.predictor
-    x, sample, count = model.encoder.transform(predictors.iloc[rows]), outcome[rows], 1 + outcome.has_competing
+    x, sample, count = _as_trained(model, predictors, rows), outcome[rows], 1 + outcome.has_competing
     edges, design, causes = piece_edges(outcome, count), _design(x), []
     hidden = _HIDDEN_VARIANCE if model.settings.get("calibrate") else _UNCHECKED_VARIANCE
     with single_threaded():
@@ -79,10 +80,15 @@ def _sample(outcome: Outcome, columns: int) -> Ints:
     return order[np.sort(np.argsort(turn, kind="stable")[:most])]
 
 
+def _as_trained(model: FittedModel, predictors: pd.DataFrame, rows: Ints) -> Floats:
+    """Encoded, and without the wild values that the model never saw."""
+    return tamed(model.encoder.transform(predictors.iloc[rows]))
+
+
 def _missed(model: FittedModel, design: Chain, predictors: pd.DataFrame, outcome: Outcome, most: int) -> MissedEffects:
     """Judged on a plain random sample: one with more than its share of events would contradict a right model."""
     rows = sample_rows(len(outcome), most, np.random.default_rng(0))
-    x, sample = model.encoder.transform(predictors.iloc[rows]), outcome[rows]
+    x, sample = _as_trained(model, predictors, rows), outcome[rows]
     log_risks = log_risks_of(model.predictor.predict(x, sample.entry), 1 + outcome.has_competing)
     return MissedEffects.find(follow_in_blocks(design, x), x.shape[1], log_risks, sample)
 

@@ -92,6 +92,15 @@ def test_it_reaches_out_only_towards_an_interaction_that_the_model_lacks():
     assert above - below == pytest.approx([0.4 * 1.5**2, -0.4 * 1.5**2], abs=0.3)
 
 
+def test_one_wild_cell_leaves_the_other_patients_intervals_alone():
+    table = table_of(*simulate(400, 4))
+    clean, wild = (
+        run(each, "cox", {"keep_all_values": True}, validation={"scheme": "none"}).model.risk_interval(table, [1])
+        for each in (table, table.assign(x0=np.append(45_000, table["x0"][1:])))
+    )
+    assert np.abs(wild - clean).mean() < 0.01
+
+
 def test_it_holds_the_risk_and_widens_away_from_the_training_patients():
     for model in clinic_run().models.values():
         patients = pd.concat([typical_patient(model, {"x3": value}) for value in (0, 2, 8)])
